@@ -1,0 +1,1 @@
+"""Graphs and their ids: fetching, readers, the generator and splits."""

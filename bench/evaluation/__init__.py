@@ -1,0 +1,1 @@
+"""Ranks with ties, metrics, intervals and tuning."""

@@ -1,0 +1,1 @@
+"""One short file per method: its parameters, formula and citation."""

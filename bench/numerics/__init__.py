@@ -1,0 +1,1 @@
+"""Compiled loops and solvers. Arrays in, arrays out."""

@@ -1,0 +1,124 @@
+"""Threaded products of sparse matrices, with dense results."""
+
+import numpy as np
+import scipy.sparse as sp
+
+from bench.numerics.lanes import LANES, add_scaled, load_lanes, store_lanes, zero_lanes
+from bench.numerics.threads import Rows, compiled, in_parallel, rows_of
+
+
+def row_sums(matrix: sp.csr_array, power: float = 1.0) -> np.ndarray:
+    """Each row's sum of its values raised to `power`."""
+    values = matrix.data if power == 1 else matrix.data**power
+    return sp.csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape) @ np.ones(matrix.shape[1])
+
+
+def inverse(values: np.ndarray) -> np.ndarray:
+    """`1 / values`, and 0 where a value is 0."""
+    return np.divide(1.0, values, out=np.zeros(np.shape(values)), where=values != 0)
+
+
+def scaled(matrix: sp.csr_array, rows: np.ndarray | None = None, columns: np.ndarray | None = None) -> sp.csr_array:
+    """`diag(rows) @ matrix @ diag(columns)`, sharing the matrix's structure."""
+    values = matrix.data
+    if rows is not None:
+        factors = np.repeat(np.asarray(rows, dtype=np.float64), np.diff(matrix.indptr))
+        values = np.multiply(factors, values, out=factors)
+    if columns is not None:
+        values = values * columns[matrix.indices]
+    return sp.csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
+def stochastic(matrix: sp.csr_array) -> sp.csr_array:
+    """Rows divided by their sums. An empty row stays empty."""
+    return scaled(matrix, rows=inverse(row_sums(matrix)))
+
+
+def sparse_dense(left: sp.csr_array, right: np.ndarray) -> np.ndarray:
+    """`left @ right`. Fastest when `right` has a multiple of 16 columns."""
+    right = np.require(right, np.float64, "CW")
+    out = np.empty((left.shape[0], right.shape[1]))
+    in_parallel(_sparse_dense, len(out), rows_of(left), right, out)
+    return out
+
+
+def sparse_sparse(left: sp.csr_array, right: sp.csr_array) -> np.ndarray:
+    """`(left @ right).toarray()`."""
+    out = np.empty((left.shape[0], right.shape[1]))
+    in_parallel(_sparse_sparse, len(out), rows_of(left), rows_of(right), out)
+    return out
+
+
+def sparse_chain(left: sp.csr_array, middle: sp.csr_array, right: sp.csr_array) -> np.ndarray:
+    """`(left @ middle @ right).toarray()` for non-negative factors, with no intermediate matrix."""
+    out = np.empty((left.shape[0], right.shape[1]))
+    in_parallel(_sparse_chain, len(out), rows_of(left), rows_of(middle), rows_of(right), out)
+    return out
+
+
+@compiled
+def add_row(matrix: Rows, row: int, weight: float, out: np.ndarray) -> None:
+    """`out += weight * matrix[row]`."""
+    starts, columns, values = matrix
+    for entry in range(starts[row], starts[row + 1]):
+        out[columns[entry]] += weight * values[entry]
+
+
+@compiled
+def spread_row(matrix: Rows, row: int, weight: float, out: np.ndarray, touched: np.ndarray, count: int) -> int:
+    """`add_row`, listing each column that was zero in `touched[count:]`, which needs one spare place.
+
+    Returns the new count. Zero products are passed over, so that with values of one sign no column is listed twice.
+    """
+    starts, columns, values = matrix
+    for entry in range(starts[row], starts[row + 1]):
+        column, added = columns[entry], weight * values[entry]
+        touched[np.uint64(count)] = column
+        count += (out[column] == 0) & (added != 0)
+        out[column] += added
+    return count
+
+
+@compiled
+def _sparse_dense(first: int, last: int, left: Rows, right: np.ndarray, out: np.ndarray) -> None:
+    starts, columns, values = left
+    width = right.shape[1]
+    whole = width - width % LANES
+    for lane in range(0, whole, LANES):
+        for row in range(first, last):
+            total = zero_lanes()
+            for entry in range(starts[row], starts[row + 1]):
+                total = add_scaled(total, values[entry], load_lanes(right, np.int64(columns[entry]) * width + lane))
+            store_lanes(out, row * width + lane, total)
+    if whole < width:
+        for row in range(first, last):
+            out[row, whole:] = 0
+            for entry in range(starts[row], starts[row + 1]):
+                for lane in range(whole, width):
+                    out[row, lane] += values[entry] * right[columns[entry], lane]
+
+
+@compiled
+def _sparse_sparse(first: int, last: int, left: Rows, right: Rows, out: np.ndarray) -> None:
+    starts, columns, values = left
+    for row in range(first, last):
+        target = out[row]
+        target[:] = 0
+        for entry in range(starts[row], starts[row + 1]):
+            add_row(right, columns[entry], values[entry], target)
+
+
+@compiled
+def _sparse_chain(first: int, last: int, left: Rows, middle: Rows, right: Rows, out: np.ndarray) -> None:
+    starts, columns, values = left
+    between = np.zeros(len(right[0]) - 1)
+    touched = np.empty(len(between) + 1, np.uint32)
+    for row in range(first, last):
+        count = 0
+        for entry in range(starts[row], starts[row + 1]):
+            count = spread_row(middle, columns[entry], values[entry], between, touched, count)
+        target = out[row]
+        target[:] = 0
+        for inner in touched[:count]:
+            add_row(right, inner, between[inner], target)
+            between[inner] = 0

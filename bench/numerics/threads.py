@@ -1,0 +1,50 @@
+"""Run compiled loops on every core.
+
+Loops release the GIL and share one pool of Python threads. Unlike `prange`, that compiles quickly, balances uneven
+rows, is safe inside Dask's threads, and never spins against BLAS. `NUMBA_NUM_THREADS` sets the number of threads.
+"""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Any, TypeVar
+
+import numba
+import numpy as np
+import scipy.sparse as sp
+
+T = TypeVar("T")
+Rows = tuple[np.ndarray, np.ndarray, np.ndarray]
+
+compiled: Callable[[Callable[..., Any]], Callable[..., Any]] = numba.njit(cache=True, nogil=True, error_model="numpy")
+
+
+def thread_count() -> int:
+    return int(numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+
+
+@cache
+def _pool(process: int, threads: int) -> ThreadPoolExecutor:
+    """Keyed by process, because a forked child inherits the pool but not its threads."""
+    return ThreadPoolExecutor(threads, thread_name_prefix="bench")
+
+
+def in_parallel(loop: Callable[..., T], count: int, *arguments: Any, pieces: int = 4) -> list[T]:
+    """Call `loop(start, stop, *arguments)` on slices of `range(count)`, about `pieces` for each thread."""
+    threads = thread_count()
+    if threads == 1 or count <= 1:
+        return [loop(0, count, *arguments)]
+    step = -(-count // (threads * pieces))
+    pool = _pool(os.getpid(), threads)
+    jobs = [pool.submit(loop, start, min(start + step, count), *arguments) for start in range(0, count, step)]
+    return [job.result() for job in jobs]
+
+
+def rows_of(matrix: sp.csr_array) -> Rows:
+    """A CSR matrix as `(starts, columns, values)` in the one set of types that loops are compiled for.
+
+    Unsigned positions spare Numba its test for negative indices, which costs a third of a scatter loop.
+    """
+    starts, columns = (np.require(a, np.int32, "CW").view(np.uint32) for a in (matrix.indptr, matrix.indices))
+    return starts, columns, np.require(matrix.data, np.float64, "CW")

@@ -1,0 +1,1 @@
+"""Tables, figures, claims, pages and MLflow, all from tidy tables alone."""

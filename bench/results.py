@@ -1,0 +1,22 @@
+"""What a study hands to the report."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+
+@dataclass
+class Results:
+    """Tidy tables by name, and the facts about them that go into `run.json`.
+
+    `kind` names the module of `bench.report.views` that shows them. `facts` holds plain JSON values; every study
+    that reads data gives `facts["data"] = graph.describe()`.
+    """
+
+    kind: str
+    tables: dict[str, pd.DataFrame]
+    facts: dict[str, Any] = field(default_factory=dict)
+
+    def __getitem__(self, name: str) -> pd.DataFrame:
+        return self.tables[name]

@@ -1,0 +1,1 @@
+"""The studies: the only code that joins data, methods and evaluation."""
