@@ -4,8 +4,10 @@ A method needs only `fit(graph).score(users)`. One that can share work across a 
 items at a time, also has a class method `score_grid(variants, graph, query)` that yields `Tile`s.
 """
 
-from collections.abc import Iterator, Sequence
+import copy
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -37,9 +39,9 @@ class Query:
     n_items: int
     first_items: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
 
-    def user_blocks(self, depth: int = 1, least: int = 8) -> Iterator[tuple[int, np.ndarray]]:
+    def user_blocks(self, depth: int = 1, least: int = 8, most: int = TILE_CELLS) -> Iterator[tuple[int, np.ndarray]]:
         """`(start, users)` for blocks whose `depth` dense layers fill about one tile."""
-        size = max(least, TILE_CELLS // (depth * max(self.n_items, 1)))
+        size = min(most, max(least, TILE_CELLS // (depth * max(self.n_items, 1))))
         for start in range(0, len(self.users), size):
             yield start, self.users[start : start + size]
 
@@ -50,6 +52,22 @@ class Query:
         yield order[:head]
         for start in range(head, self.n_items, size):
             yield order[start : start + size]
+
+    def collect(self, tiles: Callable[["Query"], Iterator["Tile"]]) -> np.ndarray:
+        """One variant's tiles as a dense users × items array."""
+        out = np.empty((len(self.users), self.n_items))
+        for tile in tiles(self):
+            scores = tile.terms[:, 0] if tile.mix is None else tile.mix[0] @ tile.terms
+            items = slice(None) if tile.items is None else _as_slice(tile.items)
+            out[tile.start : tile.start + len(scores), items] = (
+                scores if tile.scale is None else scores * tile.scale[items]
+            )
+        return out
+
+
+def _as_slice(items: np.ndarray) -> slice | np.ndarray:
+    """Copying to a slice is several times quicker than to a list of columns."""
+    return slice(items[0], items[-1] + 1) if (np.diff(items) == 1).all() else items
 
 
 @dataclass(frozen=True)
@@ -71,13 +89,18 @@ def label_of(method: Any) -> str:
     return str(getattr(method, "label", type(method).__name__))
 
 
+def is_built_in(cls: type) -> bool:
+    return cls.__module__.startswith("bench.")
+
+
 def score_grid(variants: Sequence[Any], graph: Graph, query: Query) -> Iterator[Tile]:
     """Tiles that cover the query once for each variant. The variants are of one class, with no parameter unset."""
     if hasattr(variants[0], "score_grid"):
         yield from variants[0].score_grid(variants, graph, query)
         return
     for index, variant in enumerate(variants):
-        scorer = variant.fit(graph)
+        # A method from elsewhere gets a copy, so that normalising in place cannot spoil the others' results.
+        scorer = variant.fit(graph if is_built_in(type(variant)) else copy.deepcopy(graph))
         for start, users in query.user_blocks(least=64):
             scores = scorer.score(users.copy())
             if getattr(scores, "shape", None) != (len(users), graph.n_items) or not isinstance(scores, np.ndarray):
@@ -96,11 +119,5 @@ class GridScorer:
     graph: Graph
 
     def score(self, users: np.ndarray) -> np.ndarray:
-        out = np.empty((len(users), self.graph.n_items))
-        for tile in self.method.score_grid([self.method], self.graph, Query(np.asarray(users), self.graph.n_items)):
-            scores = tile.terms[:, 0] if tile.mix is None else tile.mix[0] @ tile.terms
-            items = slice(None) if tile.items is None else tile.items
-            out[tile.start : tile.start + len(scores), items] = (
-                scores if tile.scale is None else scores * tile.scale[items]
-            )
-        return out
+        query = Query(np.asarray(users), self.graph.n_items)
+        return query.collect(partial(self.method.score_grid, [self.method], self.graph))

@@ -1,0 +1,46 @@
+"""The absorbing walk by simulation, which §7 of Singh et al. proposes for more than a million users."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from bench.data.graph import Graph
+from bench.methods.absorbing import MOST_HOPS
+from bench.methods.transitions import Transitions
+from bench.numerics.products import inverse
+from bench.numerics.simulation import Simulation
+from bench.schema import schema, tuned
+from bench.seeds import derive_seed
+
+
+@schema
+class MonteCarlo(Transitions):
+    """The share of `walks` simulated walks that ends at each item. It nears Absorbing-`hops` as `1 / √walks`."""
+
+    alpha: Annotated[float, Field(ge=0, lt=1)] | None = tuned(0.2, 0.4, 0.6, 0.8, 0.9)
+    hops: Annotated[int, Field(ge=1, le=MOST_HOPS)] = 3
+    walks: Annotated[int, Field(ge=1, le=10**8)] = 1000
+
+    @property
+    def label(self) -> str:
+        return f"MonteCarlo-{self.hops}"
+
+    def fit(self, graph: Graph) -> "SimulatedWalk":
+        return SimulatedWalk(self, Simulation(self.chain(graph)), graph.users)
+
+
+@dataclass(frozen=True)
+class SimulatedWalk:
+    method: MonteCarlo
+    simulate: Simulation
+    ids: pd.Index
+
+    def score(self, users: np.ndarray) -> np.ndarray:
+        method = self.method
+        assert method.alpha is not None
+        seeds = pd.util.hash_array(self.ids[users].to_numpy()) + np.uint64(derive_seed(method.seed, "walks"))
+        shares = self.simulate(users, seeds, method.alpha, method.hops, method.walks)
+        return shares * inverse(shares.sum(axis=1))[:, None]

@@ -1,0 +1,24 @@
+"""The most-owned items, for everyone."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bench.data.graph import Graph
+from bench.schema import schema
+
+
+@schema
+class Popularity:
+    """An item's score is its number of owners."""
+
+    def fit(self, graph: Graph) -> "SameForAll":
+        return SameForAll(graph.owners.astype(np.float64))
+
+
+@dataclass(frozen=True)
+class SameForAll:
+    scores: np.ndarray
+
+    def score(self, users: np.ndarray) -> np.ndarray:
+        return np.tile(self.scores, (len(users), 1))

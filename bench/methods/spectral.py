@@ -1,0 +1,135 @@
+"""Spectral co-clustering (Dhillon, KDD 2001) as a recommender, §4 of Singh et al."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import scipy.sparse as sp
+from pydantic import PositiveInt
+
+from bench.data.graph import Graph
+from bench.methods.common import absorption, grouped
+from bench.numerics.products import inverse, scaled, sparse_dense, stochastic
+from bench.numerics.singular import leading_singular, product_components
+from bench.schema import schema, tuned
+from bench.scoring import GridScorer, Query, Tile
+
+_EMPTY = 1e-13  # a row or column sum below this is rounding
+_REPEATED = 1e-8  # relative gap below which two singular values are one
+
+
+@schema
+class Spectral:
+    """Embed users and items by `rank` singular vectors of G (Spectral-A), or of UᵀG or UG (Spectral-B).
+
+    Only the largest connected component is embedded, since each of the others would add a singular value of 1. A
+    user's items outside their own component rank last, and so do items that nobody owns.
+    """
+
+    matrix: Literal["G", "UtG", "UG"] = "G"
+    rank: PositiveInt | None = tuned(2, 4, 8, 16, 32, 64)
+    scaling: bool = True  # by row and column sums to the power -1/2, before and after the decomposition
+    distance: Literal["euclidean", "cosine", "dot"] = "euclidean"
+    counts: bool = False
+
+    @property
+    def label(self) -> str:
+        return "Spectral-A" if self.matrix == "G" else "Spectral-B"
+
+    def fit(self, graph: Graph) -> GridScorer:
+        return GridScorer(self, graph)
+
+    @staticmethod
+    def score_grid(variants: Sequence["Spectral"], graph: Graph, query: Query) -> Iterator[Tile]:
+        for first, members in grouped(variants, lambda v: (v.matrix, v.scaling, v.counts)):
+            embedding = first.embedding(graph, max(variants[member].rank or 0 for member in members))
+            for start, users in query.user_blocks(least=256):
+                points = embedding.user_points(users)
+                apart = embedding.user_components[users, None] != embedding.item_components
+                for member in members:
+                    rank = embedding.whole_rank(variants[member].rank or 0)
+                    scores = _nearness(points[:, :rank], embedding.items[:, :rank], variants[member].distance)
+                    np.copyto(scores, -np.inf, where=apart)
+                    yield Tile([member], start, scores[:, None])
+
+    def embedding(self, graph: Graph, rank: int) -> "Embedding":
+        """One decomposition serves every smaller rank."""
+        known: dict[int, Embedding] = graph.shared(("embedding", self.matrix, self.scaling, self.counts), dict)
+        if max(known, default=0) < rank:
+            known.clear()
+            known[rank] = _embed(*self._factors(graph), rank + 1, self.scaling)
+        return known[max(known)]
+
+    def _factors(self, graph: Graph) -> tuple[sp.csr_array | None, sp.csr_array]:
+        """The matrix as `left @ right`. Danglers' steps to every other user pass through one extra, shared row."""
+        picks = absorption(graph, self.counts)
+        if self.matrix == "G":
+            return None, picks
+        steps = stochastic(graph.friendships())
+        dangling = (np.diff(steps.indptr) == 0).astype(float)
+        steps, into, out_of = (
+            (steps, dangling, np.ones(graph.n_users))
+            if self.matrix == "UG"
+            else (steps.T.tocsr(), np.ones(graph.n_users), dangling)
+        )
+        if not dangling.any():
+            return steps, picks
+        share = 1 / (graph.n_users - 1)
+        left = sp.hstack([steps - sp.diags_array(share * dangling), sp.csr_array(share * into[:, None])], format="csr")
+        return left, sp.vstack([picks, sp.csr_array((out_of @ picks)[None])], format="csr")
+
+
+@dataclass(frozen=True)
+class Embedding:
+    left: sp.csr_array  # with `right`, the scaled matrix with its rows scaled again
+    right: sp.csr_array
+    values: np.ndarray
+    vectors: np.ndarray
+    items: np.ndarray
+    user_components: np.ndarray
+    item_components: np.ndarray
+
+    def user_points(self, users: np.ndarray) -> np.ndarray:
+        rows = self.left[users]
+        needed = np.unique(rows.indices)
+        return sparse_dense(rows[:, needed], sparse_dense(self.right[needed], self.vectors)) / self.values
+
+    def whole_rank(self, rank: int) -> int:
+        """`rank`, lowered if it would split a repeated singular value, whose vectors are in no particular order."""
+        if rank >= len(self.values):
+            return len(self.values)
+        return int(np.count_nonzero(self.values[:rank] > self.values[rank] * (1 + _REPEATED)))
+
+
+def _embed(left: sp.csr_array | None, right: sp.csr_array, rank: int, scaling: bool) -> Embedding:
+    mixing = sp.eye_array(right.shape[0], format="csr") if left is None else left
+    sums = mixing @ (right @ np.ones(right.shape[1])), (np.ones(mixing.shape[0]) @ mixing) @ right
+    users, items = product_components(mixing, right)
+    items[sums[1] < _EMPTY] = -1
+    giant = np.bincount(np.concatenate([users[sums[0] >= _EMPTY], items[items >= 0]]), minlength=1).argmax()
+    user_scale, item_scale = (
+        inverse(np.sqrt(total * kept)) if scaling else kept.astype(float)
+        for total, kept in zip(sums, ((users == giant) & (sums[0] >= _EMPTY), items == giant), strict=True)
+    )
+    users[sums[0] < _EMPTY] = giant  # a user with no links sits at the origin
+    right = scaled(right, columns=item_scale)
+    if left is None:
+        values, vectors = leading_singular(scaled(right, rows=user_scale), rank)
+    else:
+        values, vectors = leading_singular(right, rank, scaled(left, rows=user_scale))
+    points = item_scale[:, None] * vectors
+    return Embedding(scaled(mixing, rows=user_scale**2), right, values, vectors, points, users, items)
+
+
+def _nearness(users: np.ndarray, items: np.ndarray, distance: str) -> np.ndarray:
+    scores = users @ items.T
+    if distance == "dot":
+        return scores
+    user_squares, item_squares = (np.einsum("ij,ij->i", points, points) for points in (users, items))
+    if distance == "cosine":
+        return scores * inverse(np.sqrt(user_squares))[:, None] * inverse(np.sqrt(item_squares))
+    scores *= 2
+    scores -= item_squares
+    scores -= user_squares[:, None]
+    return scores

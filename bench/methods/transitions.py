@@ -1,0 +1,68 @@
+"""The walk's transitions U and G: Eq. 2's bias, and the three policies for danglers (users with no social link)."""
+
+from typing import Annotated, Literal
+
+import numpy as np
+import scipy.sparse as sp
+from pydantic import Field, NonNegativeInt, PositiveInt
+
+from bench.data.graph import Graph
+from bench.methods.common import absorption, cosine_index
+from bench.numerics.neighbours import CosineIndex
+from bench.numerics.products import stochastic
+from bench.numerics.propagation import Chain
+from bench.numerics.similarity import biased, edge_cosines
+from bench.schema import schema, tuned
+from bench.seeds import generator
+
+
+@schema
+class Transitions:
+    """A link of weight w to a friend at cosine c is taken in proportion to `w · exp(β c)`.
+
+    A dangler steps to every other user (`uniform`), backs off to Cosine-N (`cosine`), or gets links to the most
+    similar of a random subset of users (`similar`).
+    """
+
+    beta: Annotated[float, Field(ge=0)] | None = tuned(0, 2, 5, 10, 20, 50, 100)
+    counts: bool = False
+    danglers: Literal["uniform", "cosine", "similar"] = "uniform"
+    dangler_neighbours: PositiveInt = 10
+    dangler_subset: PositiveInt = 1000
+    seed: NonNegativeInt | None = None
+
+    def chain(self, graph: Graph) -> Chain:
+        assert self.beta is not None
+        policy = (self.counts, self.danglers, self.dangler_neighbours, self.dangler_subset)
+        key = (*policy, self.seed) if self.danglers == "similar" else policy
+        links, cosines = graph.shared(("edge cosines", key), lambda: self._links(graph))
+        steps, picks = biased(links, cosines, self.beta), absorption(graph, self.counts)
+        dangling = np.diff(links.indptr) == 0
+        if self.danglers == "cosine" and dangling.any():
+            back_off, copied = graph.shared(("back-off", key), lambda: self._back_off(graph, dangling))
+            steps = sp.block_array([[steps, back_off], [None, sp.eye_array(len(copied))]], format="csr")
+            picks = sp.vstack([picks, picks[copied]], format="csr")
+        jumps = dangling if self.danglers == "uniform" else np.zeros(steps.shape[0], bool)
+        return Chain(steps, picks, jumps, lambda: graph.shared(("owners", key), lambda: picks.T.tocsr()))
+
+    def _links(self, graph: Graph) -> tuple[sp.csr_array, np.ndarray]:
+        links, vectors = graph.friendships(), graph.ownership(self.counts)
+        dangling = np.diff(links.indptr) == 0
+        if self.danglers == "similar" and dangling.any():
+            subset = generator(self.seed, "danglers").permutation(graph.users.argsort())[: self.dangler_subset]
+            found = CosineIndex(vectors, subset).search(np.flatnonzero(dangling), self.dangler_neighbours)
+            places = found.weights(self.dangler_neighbours).multiply(found.cosines.power(-1))  # 1, or a tie's share
+            links = links + _placed(places, dangling)
+        return links, edge_cosines(vectors, links)
+
+    def _back_off(self, graph: Graph, dangling: np.ndarray) -> tuple[sp.csr_array, np.ndarray]:
+        """Steps to copies of the Cosine-N neighbours. A copy steps only to itself, so the walk ends at its items."""
+        found = cosine_index(graph, self.counts).search(np.flatnonzero(dangling), self.dangler_neighbours)
+        weights = _placed(stochastic(found.weights(self.dangler_neighbours)), dangling)
+        copied = np.unique(weights.indices)
+        return weights[:, copied], copied
+
+
+def _placed(rows: sp.csr_array, where: np.ndarray) -> sp.csr_array:
+    """`rows` at the places marked in `where`, with empty rows between."""
+    return sp.eye_array(len(where), format="csr")[:, where] @ rows

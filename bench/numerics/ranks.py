@@ -1,0 +1,138 @@
+"""Compiled loops that rank a tile of scores: how many candidates beat or tie with an item, and the best N."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bench.numerics.threads import Rows, compiled
+
+TIE_TOLERANCE = 1e-9  # relative; the order of a sum moves the last bits of scores that are equal on paper
+_STRETCH = 32
+
+
+class Block(NamedTuple):
+    """A tile as arrays."""
+
+    terms: np.ndarray  # users × terms × columns
+    mix: np.ndarray  # variants × terms
+    scale: np.ndarray  # a factor for each column, or empty
+    users: np.ndarray
+    items: np.ndarray  # the item in each column
+    columns: np.ndarray  # the column of each item, or -1
+    owned: Rows
+
+
+@compiled
+def candidate_scores(block: Block, row: int, variant: int, out: np.ndarray) -> bool:
+    """One user's scores, with owned items set to NaN so that they neither beat nor tie. False if a score is NaN."""
+    started = False
+    for term in range(block.mix.shape[1]):
+        weight, source = block.mix[variant, term], block.terms[row, term]
+        if weight != 0 and started:
+            for column in range(len(out)):
+                out[column] += weight * source[column]
+        elif weight != 0:
+            started = True
+            for column in range(len(out)):
+                out[column] = weight * source[column]
+    if not started:
+        out[:] = 0
+    for column in range(len(block.scale)):
+        out[column] *= block.scale[column]
+    broken = 0
+    for column in range(len(out)):
+        broken += out[column] != out[column]
+    starts, items, _ = block.owned
+    user = block.users[row]
+    for entry in range(starts[user], starts[user + 1]):
+        column = block.columns[items[entry]]
+        if column >= 0:
+            out[column] = np.nan
+    return broken == 0
+
+
+@compiled
+def count_rivals(
+    first: int,
+    last: int,
+    block: Block,
+    variants: np.ndarray,
+    link_starts: np.ndarray,
+    link_items: np.ndarray,
+    horizon: int,
+    by_index: bool,
+    targets: np.ndarray,
+    above: np.ndarray,
+    level: np.ndarray,
+) -> int:
+    """Add this block's candidates above and level with each link (itself included). Returns a variant with NaN, or -1.
+
+    Counting stops for a user whose links all have `horizon` candidates above them.
+    """
+    scores = np.empty(len(block.items))
+    for row in range(first, last):
+        for place, variant in enumerate(variants):
+            settled = True
+            for link in range(link_starts[row], link_starts[row + 1]):
+                settled &= above[variant, link] >= horizon
+            if settled:
+                continue
+            if not candidate_scores(block, row, place, scores):
+                return variant
+            for link in range(link_starts[row], link_starts[row + 1]):
+                item = link_items[link]
+                if block.columns[item] >= 0:
+                    targets[variant, link] = scores[block.columns[item]]
+                target = targets[variant, link]
+                slack = TIE_TOLERANCE * abs(target) if np.isfinite(target) else 0.0
+                high, low, higher, reaching = target + slack, target - slack, 0, 0
+                for column in range(len(scores)):
+                    higher += scores[column] > high
+                    reaching += scores[column] >= low
+                if by_index:
+                    for column in range(len(scores)):
+                        higher += (low <= scores[column] <= high) & (block.items[column] < item)
+                    reaching = higher + (block.columns[item] >= 0)
+                above[variant, link] += higher
+                level[variant, link] += reaching - higher
+    return -1
+
+
+@compiled
+def keep_best(
+    first: int, last: int, block: Block, precedence: np.ndarray, best_scores: np.ndarray, best_items: np.ndarray
+) -> int:
+    """Merge this block into each user's sorted best candidates; of equals, lower `precedence` wins. 0 if NaN, else -1.
+
+    Empty places hold the score -inf and the item -1, for which `precedence` has a last, largest entry.
+    """
+    scores = np.empty(len(block.items))
+    end = best_scores.shape[1] - 1
+    for row in range(first, last):
+        if not candidate_scores(block, row, 0, scores):
+            return 0
+        floor = best_scores[row, end]
+        for start in range(0, len(scores), _STRETCH):
+            stretch, reaching = scores[start : start + _STRETCH], 0
+            for column in range(len(stretch)):
+                reaching += stretch[column] >= floor
+            for column in range(len(stretch) if reaching else 0):
+                score = stretch[column]
+                if not score >= floor:
+                    continue
+                item, place = block.items[start + column], end + 1
+                while place > 0 and (
+                    score > best_scores[row, place - 1]
+                    or (
+                        score == best_scores[row, place - 1]
+                        and precedence[item] < precedence[best_items[row, place - 1]]
+                    )
+                ):
+                    place -= 1
+                    if place < end:
+                        best_scores[row, place + 1] = best_scores[row, place]
+                        best_items[row, place + 1] = best_items[row, place]
+                if place <= end:
+                    best_scores[row, place], best_items[row, place] = score, item
+                    floor = best_scores[row, end]
+    return -1

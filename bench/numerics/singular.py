@@ -1,0 +1,107 @@
+"""The leading singular values and right singular vectors of a sparse matrix, or of a product of two."""
+
+import numpy as np
+import scipy.linalg
+import scipy.sparse as sp
+
+from bench.memory import require_memory
+from bench.numerics.products import sparse_dense, sparse_sparse
+from bench.numerics.threads import Rows, compiled, rows_of
+from bench.numerics.two_step import cross_product
+
+_DENSE_SIDE = 3000  # up to here a dense Gram matrix is quicker than iterating
+_BLOCK_CELLS = 4_000_000
+_NEGLIGIBLE = 1e-11  # of the largest squared value: what the Gram matrix cannot tell from zero
+
+
+def leading_singular(
+    matrix: sp.csr_array, rank: int, left: sp.csr_array | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """`(values, right vectors as columns)` of `left @ matrix`, largest first. Zero values are left out."""
+    rows, columns = (matrix if left is None else left).shape[0], matrix.shape[1]
+    side = min(rows, columns)
+    rank = min(rank, side)
+    if not rank or not matrix.nnz:
+        return np.empty(0), np.empty((columns, 0))
+    if side > max(_DENSE_SIDE, 4 * rank):
+        require_memory(8 * rank * (6 * columns + 2 * rows), f"{rank} singular vectors")
+        squares, vectors = _iterate(matrix, left, rank)
+    else:
+        require_memory(8 * (4 * side**2 + 2 * columns * rank), f"{rank} singular vectors")
+        gram = _row_gram(matrix, left) if rows < columns else _column_gram(matrix, left)
+        # Divide and conquer finds every pair sooner than the other drivers find a third of them.
+        wanted = {"driver": "evd"} if 6 * rank > side else {"subset_by_index": (side - rank, side - 1)}
+        squares, vectors = scipy.linalg.eigh(gram.T, overwrite_a=True, check_finite=False, **wanted)
+    order = np.argsort(-squares)[:rank]
+    order = order[squares[order] > _NEGLIGIBLE * squares.max()]
+    values, vectors = np.sqrt(squares[order]), np.ascontiguousarray(vectors[:, order])
+    if len(vectors) != columns:
+        vectors = vectors if left is None else sparse_dense(left.T.tocsr(), vectors)
+        vectors = sparse_dense(matrix.T.tocsr(), vectors / values)
+    return values, vectors
+
+
+def _row_gram(matrix: sp.csr_array, left: sp.csr_array | None) -> np.ndarray:
+    gram = sparse_sparse(matrix, matrix.T.tocsr())
+    return gram if left is None else sparse_dense(left, sparse_dense(left, gram).T)
+
+
+def _column_gram(matrix: sp.csr_array, left: sp.csr_array | None) -> np.ndarray:
+    if left is None:
+        return cross_product(matrix, matrix)
+    gram, size = np.zeros((matrix.shape[1],) * 2), max(1, _BLOCK_CELLS // matrix.shape[1])
+    for start in range(0, left.shape[0], size):
+        block = sparse_sparse(left[start : start + size], matrix)
+        gram += block.T @ block
+    return gram
+
+
+def _iterate(matrix: sp.csr_array, left: sp.csr_array | None, rank: int) -> tuple[np.ndarray, np.ndarray]:
+    from scipy.sparse.linalg import LinearOperator, eigsh
+
+    flipped = matrix.T.tocsr()
+    factors = [matrix, flipped] if left is None else [matrix, left, left.T.tocsr(), flipped]
+
+    def gram(vector: np.ndarray) -> np.ndarray:
+        for factor in factors:
+            vector = factor @ vector
+        return vector
+
+    size = matrix.shape[1]
+    start = np.random.default_rng(0).standard_normal(size)
+    return eigsh(LinearOperator((size, size), gram, dtype=float), rank, which="LA", v0=start, tol=1e-10)
+
+
+def product_components(left: sp.csr_array, right: sp.csr_array) -> tuple[np.ndarray, np.ndarray]:
+    """The connected component of each row and column of `left @ right`, which is never formed. -1 for an empty row."""
+    return _product_components(rows_of(left), rows_of(right), right.shape[1])
+
+
+@compiled
+def _root(parents: np.ndarray, node: int) -> int:
+    while parents[node] != node:
+        parents[node] = parents[parents[node]]
+        node = parents[node]
+    return node
+
+
+@compiled
+def _product_components(left: Rows, right: Rows, width: int) -> tuple[np.ndarray, np.ndarray]:
+    starts, inners, _ = left
+    inner_starts, columns, _ = right
+    parents, rows = np.arange(width), np.full(len(starts) - 1, -1)
+    joined = np.full(len(inner_starts) - 1, -1)  # a column of each inner row, once its columns are united
+    for row in range(len(rows)):
+        for inner in inners[starts[row] : starts[row + 1]]:
+            if joined[inner] < 0:
+                for column in columns[inner_starts[inner] : inner_starts[inner + 1]]:
+                    joined[inner] = columns[inner_starts[inner]]
+                    parents[_root(parents, np.int64(column))] = _root(parents, joined[inner])
+            if joined[inner] >= 0:
+                rows[row] = joined[inner] if rows[row] < 0 else rows[row]
+                parents[_root(parents, joined[inner])] = _root(parents, rows[row])
+    for column in range(width):
+        parents[column] = _root(parents, column)
+    for row in range(len(rows)):
+        rows[row] = parents[rows[row]] if rows[row] >= 0 else -1
+    return rows, parents
