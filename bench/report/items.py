@@ -1,0 +1,73 @@
+"""What a view is made of. The terminal, the run folder, the page, MLflow and the gallery all show these."""
+
+import importlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from bench.results import Results
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+METRIC_NAMES = {
+    "r_population": "Rₚ",
+    "r_user": "E[Rᵤ]",
+    "recall_at_10": "Recall@10",
+    "recall_at_20": "Recall@20",
+    "ndcg_at_10": "nDCG@10",
+    "ndcg_at_20": "nDCG@20",
+    "rmse": "RMSE",
+    "sign_score": "Sign score",
+    "auc": "AUC",
+}
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str  # of its files; not the name of a tidy table
+    title: str
+    frame: pd.DataFrame  # cells as they are to be read
+    note: str = ""
+    headline: bool = False  # also printed in the terminal
+
+
+@dataclass(frozen=True)
+class Chart:
+    name: str
+    title: str
+    draw: Callable[["Figure"], None]  # called with an empty figure, in the house style
+    note: str = ""
+    size: tuple[float, float] = (7.0, 3.6)  # inches; 7 is the width of a two-column page
+
+
+Item = Table | Chart
+
+
+def items_of(results: Results) -> list[Item]:
+    return importlib.import_module(f"bench.report.views.{results.kind}").items(results)
+
+
+def with_interval(value: float, low: float, high: float, digits: int = 4, signed: bool = False) -> str:
+    if pd.isna(value):
+        return "–"
+    spec = f"{'+' if signed else ''}.{digits}f"
+    return f"{value:{spec}}" if pd.isna(low) else f"{value:{spec}} [{low:{spec}}, {high:{spec}}]"
+
+
+def cells(rows: pd.DataFrame, digits: int | None = None, signed: bool = False) -> list[str]:
+    """Rows of `value, ci_low, ci_high` as text, with a fourth decimal where the values are small."""
+    digits = digits or (4 if rows["value"].abs().max() < 0.2 else 3)
+    return [with_interval(*row, digits, signed) for row in rows[["value", "ci_low", "ci_high"]].itertuples(index=False)]
+
+
+def contrasts(differences: pd.DataFrame) -> pd.DataFrame:
+    """`differences.csv` lists each pair once; this gives it both ways round."""
+    swapped = {"method": differences["other"], "other": differences["method"], "value": -differences["value"]}
+    swapped |= {"ci_low": -differences["ci_high"], "ci_high": -differences["ci_low"]}
+    if "ratio" in differences:
+        pairs = ("ratio", "ratio"), ("ratio_low", "ratio_high"), ("ratio_high", "ratio_low")
+        swapped |= {column: 1 / differences[source] for column, source in pairs}
+    return pd.concat([differences, differences.assign(**swapped)], ignore_index=True)

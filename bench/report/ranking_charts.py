@@ -1,0 +1,62 @@
+"""The charts of a comparison."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from bench.report.style import curve, legend, look
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+
+def recall_by_popularity(bins: pd.DataFrame, figure: "Figure") -> None:
+    panels = figure.subplots(1, bins["top"].nunique(), sharey=True, squeeze=False)[0]
+    for axes, (top, rows) in zip(panels, bins.groupby("top"), strict=True):
+        recall_panel(axes, rows, bins["ci_high"].max())
+        axes.set_title(f"Top {top}")
+        axes.label_outer()
+    legend(figure)
+
+
+def recall_panel(axes: "Axes", bins: pd.DataFrame, highest: float) -> None:
+    """On a square-root scale, so that the rare bins, which the paper cares most about, can be told apart."""
+    for method, rows in bins.groupby("method", sort=False):
+        curve(axes, rows["bin"], rows, look(str(method)), y="recall")
+    axes.set_yscale("function", functions=(lambda y: np.sign(y) * np.sqrt(np.abs(y)), lambda y: y * np.abs(y)))
+    ticks = (
+        [0, 0.01, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 1] if highest > 0.3 else [0, 0.002, 0.01, 0.025, 0.05, 0.1, 0.2, 0.3]
+    )
+    axes.set_yticks(ticks, [f"{tick:g}" for tick in ticks])
+    axes.set(xticks=bins["bin"].unique(), ylim=(-0.0003 * highest, 1.06 * highest))
+    axes.set(xlabel="Popularity bin (1 holds the most popular items)", ylabel="Recall (square-root scale)")
+
+
+def by_user(groups: pd.DataFrame, figure: "Figure") -> None:
+    panels = figure.subplots(1, groups["by"].nunique(), sharey=True, squeeze=False)[0]
+    for axes, (by, panel) in zip(panels, groups.groupby("by", sort=False), strict=True):
+        for method, rows in panel.groupby("method", sort=False):
+            curve(axes, range(len(rows)), rows, look(str(method)))
+        spans = panel[["least", "most"]].drop_duplicates().itertuples(index=False)
+        names = [f"{least:,}" if least == most else f"{least:,}–{most:,}" for least, most in spans]
+        axes.set_xticks(range(len(names)), names)
+        axes.set(xlabel=f"The user's number of {by}", ylabel="Rₚ")
+        axes.label_outer()
+    panels[0].set_ylim(bottom=0)
+    legend(figure)
+
+
+def surface(points: pd.DataFrame, picked: pd.DataFrame, figure: "Figure") -> None:
+    grid = points.pivot_table(index="beta", columns="alpha", values="r_population")
+    axes = figure.subplots()
+    figure.colorbar(axes.imshow(grid, origin="lower", aspect="auto", cmap="cividis"), label="Validation Rₚ")
+    across, up = grid.columns.astype(float), grid.index.astype(float)
+    stops = across.get_indexer(picked["alpha"].astype(float)), up.get_indexer(picked["beta"].astype(float))
+    for colour, width in (("black", 2.4), ("white", 1.0)):
+        axes.scatter(*stops, s=70, facecolors="none", edgecolors=colour, linewidths=width)
+    axes.set_xticks(range(len(across)), [f"{alpha:g}" for alpha in across])
+    axes.set_yticks(range(len(up)), [f"{beta:g}" for beta in up])
+    axes.set(xlabel="α, the chance of stepping to a friend", ylabel="β, the bias to similar friends")
+    axes.grid(False)

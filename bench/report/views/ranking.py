@@ -1,0 +1,122 @@
+"""Singh et al.'s tables and figures, and what we add to them, for one comparison."""
+
+from functools import partial
+
+import pandas as pd
+
+from bench.report import ranking_charts as charts
+from bench.report.items import METRIC_NAMES, Chart, Item, Table, cells, contrasts
+from bench.report.published import Published, published
+from bench.results import Results
+
+_R_SCORES = ("r_population", "r_user")
+_MOST_CURVES = 11
+
+
+def items(results: Results) -> list[Item]:
+    data, metrics = results.facts["data"]["label"], results["metrics"]
+    paper = published(results.facts.get("experiment", ""))
+    paper = paper if paper and paper.dataset == results.facts["data"]["name"] else None
+    shown, which = leading_methods(metrics)
+    bins, groups = (results[name][results[name]["method"].isin(shown)] for name in ("recall_bins", "user_groups"))
+    rest = [name for name in metrics["metric"].unique() if name not in _R_SCORES]
+    found: list[Item] = [
+        scores_table(results, paper),
+        Chart(
+            "recall_by_popularity",
+            f"{f'Figure {paper.figure}. ' if paper else ''}Recall against item popularity: {data}",
+            partial(charts.recall_by_popularity, bins),
+            f"Bins hold about equal numbers of test links. Bands are 95% Wilson intervals.{which}",
+            (7.0, 3.9),
+        ),
+        Table("top_n", f"Recall and nDCG: {data}", _wide(metrics, rest), "Brackets are 95% intervals."),
+        *_against_leader(results),
+        Chart(
+            "by_user",
+            f"Rₚ by the user's number of training items and of friends: {data}",
+            partial(charts.by_user, groups),
+            f"Groups hold about equal numbers of test links. Bands are 95% bootstrap intervals.{which}",
+            (7.0, 3.9),
+        ),
+        *_tuning(results),
+    ]
+    return found
+
+
+def leading_methods(metrics: pd.DataFrame) -> tuple[list[str], str]:
+    """As many methods as one chart can hold, and a sentence if that is not all of them."""
+    scores = metrics[metrics["metric"] == "r_population"]
+    kept = scores["method"][scores["value"].rank(ascending=False, method="first") <= _MOST_CURVES].tolist()
+    return kept, "" if len(kept) == len(scores) else f" The {len(kept)} methods with the highest Rₚ are drawn."
+
+
+def scores_table(results: Results, paper: Published | None) -> Table:
+    facts, metrics = results.facts, results["metrics"]
+    frame, split = _wide(metrics, list(_R_SCORES)), facts["split"]
+    skipped = pd.DataFrame({"Method": list(facts["skipped"]), "Rₚ": "not run", "E[Rᵤ]": "not run"})
+    frame = pd.concat([frame, skipped], ignore_index=True) if len(skipped) else frame
+    notes = [
+        f"{split['repeats']} × {split['test']:,} test links; brackets are 95% bootstrap intervals over users.",
+        *(f"{label} {why}." for label, why in facts["skipped"].items()),
+    ]
+    if paper:
+        heading = "Published" if paper.same_data else "Published (other data)"
+        printed = {method: "{:.3f} / {:.3f}".format(*pair) for method, pair in paper.scores.items()}
+        frame[f"{heading} Rₚ / E[Rᵤ]"] = frame["Method"].map(lambda method: printed.get(method, "–"))
+        notes.append(_agreement(metrics, paper))
+    title = f"{f'Table {paper.table}. ' if paper else ''}R-scores: {facts['data']['label']}"
+    return Table("scores", title, frame, " ".join(notes).strip(), headline=True)
+
+
+def _agreement(metrics: pd.DataFrame, paper: Published) -> str:
+    if not paper.same_data:
+        return "The data differ: the paper's are proprietary and ours synthetic, so the columns cannot be compared."
+    ours = metrics[(metrics["metric"] == "r_population") & metrics["method"].isin(list(paper.scores))]
+    printed = ours["method"].map(lambda method: paper.scores[method][0]).astype(float)
+    inside = int(printed.between(ours["ci_low"], ours["ci_high"]).sum())
+    verdict = "These results agree with" if inside == len(ours) else "These results do not reproduce"
+    return (
+        f"{verdict} the published column: {inside} of {len(ours)} Rₚ values lie in our intervals." if len(ours) else ""
+    )
+
+
+def _wide(metrics: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    columns = {METRIC_NAMES[name]: cells(metrics[metrics["metric"] == name]) for name in names}
+    return pd.DataFrame({"Method": metrics["method"].unique(), **columns})
+
+
+def _against_leader(results: Results) -> list[Table]:
+    scores = results["metrics"][results["metrics"]["metric"] == "r_population"]
+    if len(scores) < 2:
+        return []
+    leader = scores["method"].iloc[scores["value"].fillna(0).argmax()]
+    pairs = contrasts(results["differences"])
+    pairs = pairs[pairs["method"] == leader].set_index(["metric", "other"]).sort_index()
+    others = scores.sort_values("value", ascending=False, kind="stable")["method"].loc[lambda names: names != leader]
+    shown = (*_R_SCORES, "recall_at_20")
+    columns = {METRIC_NAMES[name]: cells(pairs.loc[name].loc[others], 4, signed=True) for name in shown}
+    title = f"Paired differences, {leader} less each other method: {results.facts['data']['label']}"
+    note = "95% bootstrap intervals, with no correction for the number of comparisons."
+    return [Table("paired", title, pd.DataFrame({"Other method": others.tolist(), **columns}), note)]
+
+
+def _tuning(results: Results) -> list[Item]:
+    data, tried, chosen = results.facts["data"]["label"], results["tuning"], results["parameters"]
+    rows, surfaces = [], list[Item]()
+    for method, points in tried.groupby("method", sort=False):
+        names = [name for name in points.columns[3:] if points[name].notna().any()]
+        picked = chosen[chosen["method"] == method].pivot(index="repeat", columns="name", values="value")
+        rows += [(method, name, ", ".join(map(_short, picked.get(name, [])))) for name in names]
+        if set(names) == {"alpha", "beta"} and str(method).startswith("Absorbing"):
+            name, title = f"surface_{len(surfaces) + 1}", f"Validation Rₚ of {method} over (α, β): {data}"
+            note = "The mean over repeats. Rings mark where each repeat's alternating search stopped."
+            surfaces.append(Chart(name, title, partial(charts.surface, points, picked), note, (5.2, 3.3)))
+    frame = pd.DataFrame(rows, columns=["Method", "Parameter", "Value in each repeat"])
+    return [Table("tuned", f"Parameters chosen on validation links: {data}", frame), *surfaces] if rows else []
+
+
+def _short(value: object) -> str:
+    try:
+        return str(value) if isinstance(value, bool) else f"{float(str(value)):g}"
+    except ValueError:
+        return str(value)

@@ -1,0 +1,103 @@
+"""A sweep's combined table, and its plot against the swept setting."""
+
+from collections import Counter
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from bench.report.items import METRIC_NAMES, Chart, Item, Table, cells
+from bench.report.style import curve, legend, log_axis, look
+from bench.results import Results
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_MOST_PANELS = 12
+
+
+def items(results: Results) -> list[Item]:
+    facts = results.facts
+    ended = [(job["number"], job["name"], job["error"] or "finished") for job in facts["jobs"]]
+    jobs = Table("sweep_jobs", "Jobs", pd.DataFrame(ended, columns=["Folder", "Settings", "Outcome"]))
+    if "metrics" not in results.tables:
+        return [jobs]
+    keys, rows = facts["keys"] or ["job"], _headline_rows(results)
+    title = f"{facts['experiment']} across {' and '.join(keys)}" + (
+        "" if "dataset" in keys else f": {facts['data']['label']}"
+    )
+    table = rows.assign(cell=cells(rows)).pivot(index=["job", "method"], columns="metric", values="cell")
+    first = rows.drop_duplicates(["job", "method"]).set_index(["job", "method"], drop=False)
+    shown = list(dict.fromkeys([*(key for key in keys if key != "methods"), "method"]))
+    frame = first[shown].join(table[rows["metric"].unique()]).rename(columns=METRIC_NAMES | {"method": "Method"})
+    at_k = " Kernels are at the k chosen on validation data." if rows["k"].notna().any() else ""
+
+    across = max(keys, key=lambda key: (key != "methods", key != "seed", _numbers(rows[key]) is not None))
+    others = [key for key in keys if key not in (across, "methods")]
+    lines = rows[rows["metric"] == rows["metric"].iloc[0]].assign(series=lambda rows: _series(rows, facts))
+    panels = (
+        [
+            (" ".join(f"{k}={v}" for k, v in zip(others, at, strict=True)), part)
+            for at, part in lines.groupby(others, sort=False)
+        ]
+        if others
+        else [("", lines)]
+    )
+    cut = f" Only the first {_MOST_PANELS} panels are drawn." if len(panels) > _MOST_PANELS else ""
+    panels = panels[:_MOST_PANELS]
+    size = (7.0, 1.3 + 2.5 * -(-len(panels) // 3))
+    return [
+        Table("sweep_table", title, frame.reset_index(drop=True), f"Brackets are 95% intervals.{at_k}", headline=True),
+        Chart("sweep_plot", title, partial(_draw, panels, across), f"With 95% intervals.{at_k}{cut}", size),
+        jobs,
+    ]
+
+
+def _headline_rows(results: Results) -> pd.DataFrame:
+    """Each method's first two metrics; for a kernel, at its best k."""
+    rows = results["metrics"]
+    if "best_k" in results.tables:
+        best = results["best_k"]
+        on = [name for name in ("job", "method", "metric", "k") if name in best]
+        chosen = rows.merge(best[on].drop_duplicates(), on=on, how="left", indicator=True)["_merge"] == "both"
+        rows = rows[chosen.to_numpy() | rows["k"].isna()]
+    rows = rows.drop_duplicates(["job", "method", "metric"], keep="last")
+    return rows[rows.groupby("job")["metric"].transform(lambda names: names.isin(names.unique()[:2])).astype(bool)]
+
+
+def _series(rows: pd.DataFrame, facts: dict) -> pd.Series:
+    """A method whose label changes with the swept setting is still one line, named as in the config."""
+    labels = Counter(facts["method_keys"].values())
+    merged = {label: key.capitalize() for label, key in facts["method_keys"].items() if labels[key] > 1}
+    return rows["method"].replace(merged)
+
+
+def _numbers(values: pd.Series) -> pd.Series | None:
+    numbers = pd.to_numeric(values.astype(str), errors="coerce")
+    return numbers if numbers.notna().all() else None
+
+
+def _draw(panels: list[tuple[str, pd.DataFrame]], across: str, figure: "Figure") -> None:
+    grid = figure.subplots(-(-len(panels) // 3), min(3, len(panels)), squeeze=False).ravel()
+    for axes, (title, rows) in zip(grid, panels, strict=False):
+        numbers = None if across in ("seed", "job") else _numbers(rows[across])
+        places, names = pd.factorize(rows[across])
+        series = rows.assign(x=places if numbers is None else numbers).sort_values("x").groupby("series", sort=False)
+        for place, (label, line) in enumerate(series):
+            if numbers is not None:
+                curve(axes, line["x"], line, look(str(label)))
+                continue
+            x = line["x"] + 0.6 * ((place + 0.5) / len(series) - 0.5)  # unordered values get dots side by side
+            axes.vlines(x, line["ci_low"], line["ci_high"], color=look(str(label))["color"], linewidth=1)
+            axes.plot(x, line["value"], **look(str(label)) | {"linestyle": "none"})
+        if numbers is None:
+            slant = {"rotation": 30, "ha": "right"} if sum(len(str(name)) for name in names) > 90 / len(panels) else {}
+            axes.set_xticks(range(len(names)), [str(name) for name in names], **slant)
+        elif numbers.min() > 0 and numbers.max() >= 50 * numbers.min():
+            log_axis(axes.xaxis, np.unique(numbers))
+        metric = rows["metric"].iloc[0]
+        axes.set(title=title, xlabel=across, ylabel=METRIC_NAMES.get(metric, metric))
+    for axes in grid[len(panels) :]:
+        axes.remove()
+    legend(figure)

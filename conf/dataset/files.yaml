@@ -1,0 +1,2 @@
+# Your own files: dataset.interactions=PATH [dataset.social=PATH]
+_target_: bench.data.files.Files

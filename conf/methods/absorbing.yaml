@@ -1,0 +1,3 @@
+# Singh's biased absorbing random walk
+absorbing:
+  _target_: bench.methods.absorbing.Absorbing

@@ -1,0 +1,3 @@
+# Item-to-item cosine
+amazon:
+  _target_: bench.methods.amazon.Amazon

@@ -1,0 +1,3 @@
+# The most-owned items
+popularity:
+  _target_: bench.methods.popularity.Popularity

@@ -1,0 +1,3 @@
+# Spectral co-clustering of ownership
+spectral_a:
+  _target_: bench.methods.spectral.Spectral
