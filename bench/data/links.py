@@ -1,5 +1,6 @@
 """Turn tables of links with raw ids into a `Graph`. The policies for duplicates, self-links and direction live here."""
 
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
@@ -10,6 +11,7 @@ from bench.data.graph import Graph
 from bench.errors import BenchError
 
 Direction = Literal["mutual", "directed"]
+Entries = tuple[np.ndarray, np.ndarray, np.ndarray]  # rows, columns and values
 
 
 def graph_from_links(
@@ -28,35 +30,43 @@ def graph_from_links(
     (owners, sources, targets), users = _numbered(owning["user"], linking["user"], linking["friend"])
     (owned,), items = _numbered(owning["item"])
 
-    has_items, has_links = np.zeros((2, len(users)), dtype=bool)
-    has_items[owners] = has_links[sources] = has_links[targets] = True
-    if len(owners) and len(sources) and not (has_items & has_links).any():
+    if len(owners) and len(sources) and not np.isin(np.append(sources, targets), owners, kind="table").any():
         raise BenchError(
             f"the interactions and the social links share no user id (the first have {str(users[owners[0]])!r}, "
             f"the second {str(users[sources[0]])!r}); use the same ids in both"
         )
-
     times = owning["time"].to_numpy() if "time" in owning else None
-    links, kept = _matrix(owners, owned, _weights(owning), (len(users), len(items)), times)
-    proper = sources != targets
-    arcs = sources[proper], targets[proper], _weights(linking)[proper]
-    friends, _ = _matrix(*arcs, (len(users),) * 2)
-    listed = friends.nnz
+    links, arcs = (owners, owned, _weights(owning)), (sources, targets, _weights(linking))
+    graph = graph_from_positions(users, items, links, arcs, direction, times)
+    return replace(graph, notes=(*about.pop("notes", ()), *graph.notes), **about)
+
+
+def graph_from_positions(
+    users: pd.Index,
+    items: pd.Index,
+    links: Entries,
+    arcs: Entries,
+    direction: Direction,
+    times: np.ndarray | None = None,
+) -> Graph:
+    interactions, kept = _matrix(*links, (len(users), len(items)), times)
+    proper = arcs[0] != arcs[1]
+    sources, targets, weights = (part[proper] for part in arcs)
+    friends, unique = _matrix(sources, targets, weights, (len(users), len(users)))
     if direction == "mutual":  # reversed links come first, so that a listed one wins
-        reverse = friends.tocoo()
-        both = (np.concatenate(pair) for pair in zip((reverse.col, reverse.row, reverse.data), arcs, strict=True))
-        friends, _ = _matrix(next(both), next(both), next(both), friends.shape)
+        both = np.append(targets, sources), np.append(sources, targets), np.append(weights, weights)
+        friends, _ = _matrix(*both, friends.shape)
     counts = {
-        "repeated user-item pairs dropped, the latest kept": len(owners) - links.nnz,
+        "repeated user-item pairs dropped, the latest kept": len(links[0]) - len(kept),
         "self-links dropped": np.count_nonzero(~proper),
-        "repeated social links dropped, the last kept": np.count_nonzero(proper) - listed,
-        "social links listed one way, made mutual": friends.nnz - listed,
+        "repeated social links dropped, the last kept": len(sources) - len(unique),
+        "social links listed one way, made mutual": friends.nnz - len(unique),
         "social links of weight 0 dropped": np.count_nonzero(friends.data == 0),
-        "users with social links and no items": np.count_nonzero(~has_items) if len(owners) else 0,
+        "users with no items": np.count_nonzero(np.diff(interactions.indptr) == 0) if len(kept) else 0,
     }
     friends.eliminate_zeros()
-    notes = (*about.pop("notes", ()), *(f"{count:,} {what}" for what, count in counts.items() if count))
-    return Graph(users, items, links, friends, times=None if times is None else times[kept], notes=notes, **about)
+    notes = tuple(f"{what.capitalize()}: {count:,}" for what, count in counts.items() if count)
+    return Graph(users, items, interactions, friends, times=None if times is None else times[kept], notes=notes)
 
 
 def _numbered(*columns: pd.Series) -> tuple[list[np.ndarray], pd.Index]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -64,8 +65,8 @@ class Holdout:
     kind: Literal["random", "leave_one_out", "time", "given"] = "random"
     validation: PositiveInt | None = None
     test: PositiveInt | None = None
-    validation_links: str | pd.DataFrame | None = None
-    test_links: str | pd.DataFrame | None = None
+    validation_links: str | Path | pd.DataFrame | None = None
+    test_links: str | Path | pd.DataFrame | None = None
 
     def __post_init__(self) -> None:
         if (self.kind == "given") != (self.test_links is not None):
