@@ -1,0 +1,41 @@
+"""walkbench: a reproducible benchmark for social and graph recommenders. See docs/python.md.
+
+Names load on first use, so that `python -m bench --help` need not import the numerical libraries.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from bench.api import compare, load, make_graph, plot, recommend
+    from bench.data.graph import Graph
+    from bench.data.splits import Holdout
+    from bench.errors import BenchError
+    from bench.evaluation.metrics import Evaluation
+    from bench.evaluation.tuning import Tuned
+    from bench.report.folder import read_run
+    from bench.results import Results
+    from bench.schema import tuned
+
+__all__ = [
+    "BenchError",
+    "Evaluation",
+    "Graph",
+    "Holdout",
+    "Results",
+    "Tuned",
+    "compare",
+    "load",
+    "make_graph",
+    "plot",
+    "read_run",
+    "recommend",
+    "tuned",
+]
+_ELSEWHERE = {"tuned": "bench.schema", "read_run": "bench.report.folder"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'bench' has no attribute {name!r}")
+    return getattr(importlib.import_module(_ELSEWHERE.get(name, "bench.api")), name)

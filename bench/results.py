@@ -20,3 +20,6 @@ class Results:
 
     def __getitem__(self, name: str) -> pd.DataFrame:
         return self.tables[name]
+
+    def __repr__(self) -> str:
+        return f"Results with the tables {', '.join(self.tables)}"

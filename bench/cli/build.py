@@ -28,7 +28,7 @@ def build(
             raise BenchError(f"{path}{name} is not a setting here; {hint}")
         default = fields[name].default
         if name == "methods" and isinstance(value, dict):
-            value = [_entry(entry, f"methods.{key}.") for key, entry in value.items()]
+            value = [entry(each, f"methods.{key}.") for key, each in value.items()]
         elif isinstance(value, dict) and ("_target_" in value or dataclasses.is_dataclass(default)):
             inner: Grid | None = None if grid is None else {}
             rest = {key: part for key, part in value.items() if key != "_target_"}
@@ -80,7 +80,7 @@ def _from_file(file: Path) -> Any:
     return module
 
 
-def _entry(node: dict[str, Any], path: str) -> Any:
+def entry(node: dict[str, Any], path: str) -> Any:
     from bench.evaluation.tuning import Tuned
 
     settings, grid = {key: value for key, value in node.items() if key not in ("_target_", "label")}, Grid()

@@ -59,10 +59,14 @@ class Job:
         return named | {"config": _plain(self.study)} | provenance()
 
 
-def job_from(config: DictConfig, arguments: Sequence[str]) -> Job:
+def composed(config: DictConfig) -> tuple[str, Any]:
+    """The experiment's name and its settings as plain values. Only callable while Hydra runs a task."""
     from hydra.core.hydra_config import HydraConfig
 
-    settings: Any = OmegaConf.to_container(config, resolve=True)
+    return HydraConfig.get().runtime.choices["experiment"], OmegaConf.to_container(config, resolve=True)
+
+
+def job_from(experiment: str, settings: dict[str, Any], arguments: Sequence[str]) -> Job:
     handling = build(Handling, {name: settings.pop(name) for name in HANDLING if name in settings})
     for key, entry in list(settings.get("methods", {}).items()):
         if not isinstance(entry, dict) or "_target_" not in entry:  # settings for a method that is not running
@@ -74,12 +78,10 @@ def job_from(config: DictConfig, arguments: Sequence[str]) -> Job:
         settings.pop("methods", None)
     cls = located(settings.pop("study"), "study")
     study = build(cls, settings, others=HANDLING)
-    experiment = HydraConfig.get().runtime.choices["experiment"]
     return Job(experiment, study, handling, settings, shlex.join(["python", "-m", "bench", *arguments]))
 
 
-def run_job(config: DictConfig, arguments: Sequence[str]) -> None:
-    job = job_from(config, arguments)
+def run_job(job: Job) -> None:
     if hasattr(job.study, "redraw"):  # `figures` has a folder of its own, and no results to record
         print(job.study.redraw(job.handling.output_dir))
         return

@@ -22,9 +22,12 @@ def main(arguments: list[str]) -> int:
             from bench.cli.sweep import run_sweep
 
             return run_sweep(arguments, lambda task, extra: _hydra(task, for_hydra(arguments, sweep=True), extra))
-        from bench.cli.job import run_job
+        from bench.cli.job import composed, job_from, run_job
 
-        _hydra(lambda config: run_job(config, arguments), for_hydra(arguments, sweep=False), [])
+        found: list[tuple[str, Any]] = []  # run outside Hydra, which would add its own lines to any error
+        _hydra(lambda config: found.append(composed(config)), for_hydra(arguments, sweep=False), [])
+        for experiment, settings in found:  # none after --cfg
+            run_job(job_from(experiment, settings, arguments))
     except BenchError as error:
         if os.environ.get("BENCH_TRACEBACK"):
             raise

@@ -10,7 +10,7 @@ _GROUPS = "experiment", "dataset", "methods", "reading"
 _FLAGS_WITH_VALUE = "--cfg", "-c", "--config-dir", "-cd", "--package", "-p", "--info", "-i"
 _TEXT = re.compile(
     r"output_dir|publish|scheduler|source|split\.\w+_links|.*\.(_target_|label)"
-    r"|dataset\.(interactions|social|path|name|\w+_column)"
+    r"|dataset\.(interactions|social|path|name|time_format|\w+_column)"
 )
 _HYDRA_VALUE = re.compile(r"""[\w\-+./:@ ,\[\]{}]*|(range|choice|glob|interval|sort)\(.*\)|.*['"].*""", re.ASCII)
 

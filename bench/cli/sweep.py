@@ -14,11 +14,11 @@ from typing import Any
 from omegaconf import DictConfig
 
 from bench.cli.build import build
-from bench.cli.job import HANDLING, Handling, compute, conclude, job_from, save
+from bench.cli.job import HANDLING, Handling, composed, compute, conclude, job_from, save
 from bench.cli.overrides import quoted
 from bench.errors import BenchError
 from bench.report.combine import combined
-from bench.report.folder import claimed, load, write_whole
+from bench.report.folder import claimed, read_run, write_whole
 from bench.report.provenance import provenance
 from bench.report.tracking import Tracker
 
@@ -48,7 +48,7 @@ def run_sweep(arguments: list[str], launch: Launch) -> int:
             print(f"error: job {job['number']} ({job['name']}): {job['error']}", file=sys.stderr)
         if len(failed) == len(jobs):
             raise crash or BenchError("every job failed" if jobs else "the sweep has no jobs; check its values")
-        runs = {job["number"]: load(folder.path / str(job["number"])) for job in jobs if not job["error"]}
+        runs = {job["number"]: read_run(folder.path / str(job["number"])) for job in jobs if not job["error"]}
         results = combined(jobs, runs)
         results.facts |= facts
         save(results, folder, handling)
@@ -84,7 +84,9 @@ class _Task:
 
         try:
             note("it was killed before it finished")
-            job = job_from(config, [f"{key}={value}" for key, value in values.items() if key not in HANDLING])
+            job = job_from(
+                *composed(config), [f"{key}={value}" for key, value in values.items() if key not in HANDLING]
+            )
             with claimed(self.folder / str(number), job.settings) as folder:
                 results = compute(job, prefix=f"job {number} ")
                 results.facts["swept"] = name

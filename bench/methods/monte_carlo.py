@@ -9,10 +9,12 @@ from pydantic import Field
 
 from bench.data.graph import Graph
 from bench.methods.absorbing import MOST_HOPS
+from bench.methods.id_order import fit_in_id_order
 from bench.methods.transitions import Transitions
 from bench.numerics.products import inverse
 from bench.numerics.simulation import Simulation
 from bench.schema import schema, tuned
+from bench.scoring import Scorer
 from bench.seeds import derive_seed
 
 
@@ -28,8 +30,8 @@ class MonteCarlo(Transitions):
     def label(self) -> str:
         return f"MonteCarlo-{self.hops}"
 
-    def fit(self, graph: Graph) -> "SimulatedWalk":
-        return SimulatedWalk(self, Simulation(self.chain(graph)), graph.users)
+    def fit(self, graph: Graph) -> Scorer:
+        return fit_in_id_order(lambda each: SimulatedWalk(self, Simulation(self.chain(each)), each.users), graph)
 
 
 @dataclass(frozen=True)

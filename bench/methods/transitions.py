@@ -24,7 +24,7 @@ class Transitions:
     similar of a random subset of users (`similar`).
     """
 
-    beta: Annotated[float, Field(ge=0)] | None = tuned(0, 2, 5, 10, 20, 50, 100)
+    beta: Annotated[float, Field(ge=0)] | None = tuned(0, 2, 5, 10, 20, 50, 150, 500)
     counts: bool = False
     danglers: Literal["uniform", "cosine", "similar"] = "uniform"
     dangler_neighbours: PositiveInt = 10
@@ -37,13 +37,13 @@ class Transitions:
         key = (*policy, self.seed) if self.danglers == "similar" else policy
         links, cosines = graph.shared(("edge cosines", key), lambda: self._links(graph))
         steps, picks = biased(links, cosines, self.beta), absorption(graph, self.counts)
-        dangling = np.diff(links.indptr) == 0
+        dangling, copied = np.diff(links.indptr) == 0, np.empty(0, int)
         if self.danglers == "cosine" and dangling.any():
             back_off, copied = graph.shared(("back-off", key), lambda: self._back_off(graph, dangling))
             steps = sp.block_array([[steps, back_off], [None, sp.eye_array(len(copied))]], format="csr")
             picks = sp.vstack([picks, picks[copied]], format="csr")
         jumps = dangling if self.danglers == "uniform" else np.zeros(steps.shape[0], bool)
-        return Chain(steps, picks, jumps, lambda: graph.shared(("owners", key), lambda: picks.T.tocsr()))
+        return Chain(steps, picks, jumps, lambda: graph.shared(("owners", key), lambda: picks.T.tocsr()), copied)
 
     def _links(self, graph: Graph) -> tuple[sp.csr_array, np.ndarray]:
         links, vectors = graph.friendships(), graph.ownership(self.counts)

@@ -27,10 +27,16 @@ class Chain:
     absorption: sp.csr_array
     jumps: np.ndarray
     owners: Callable[[], sp.csr_array]  # G transposed, which only a sweep needs
+    copied: np.ndarray  # the users that the last rows of U and G are copies of
 
     @property
     def jump_share(self) -> float:
         return 1 / max(len(self.jumps) - 1, 1)
+
+    def people(self, rows: np.ndarray) -> np.ndarray:
+        """The user behind each row."""
+        originals = len(self.jumps) - len(self.copied)
+        return np.where(rows < originals, rows, np.append(self.copied, 0)[np.maximum(rows - originals, -1)])
 
     def step(self, visits: np.ndarray) -> np.ndarray:
         """`visits @ U`, for one dense row."""

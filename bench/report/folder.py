@@ -13,11 +13,17 @@ import filelock
 import pandas as pd
 
 from bench.errors import BenchError
-from bench.report.render import csv
+from bench.report.render import csv, long_csv
 from bench.results import Results
 
 FORMAT = 1
-RAW_ID_TABLES = "split", "ranks", "predictions", "recommendations"  # Parquet keeps ids exact; never published
+RAW_ID_TABLES = (
+    "split",
+    "ranks",
+    "predictions",
+    "recommendations",
+    "reasons",
+)  # Parquet keeps ids exact; never published
 _LEDGER, _LOCK = ".written", ".lock"
 _USUAL_FILES = "run.json", "metrics.csv", "report.html"
 
@@ -93,13 +99,13 @@ def stored(results: Results, public: bool = False) -> dict[str, bytes]:
             table.to_parquet(buffer := io.BytesIO(), index=False)
             files[f"{name}.parquet"] = buffer.getvalue()
     if "recommendations" in results.tables and not public:
-        files["recommendations.csv"] = csv(results["recommendations"]).encode()
+        files["recommendations.csv"] = long_csv(results["recommendations"])
     tables = [name for name in results.tables if name not in RAW_ID_TABLES]
     facts = {"format": FORMAT, "kind": results.kind, "tables": tables, **results.facts}
     return files | {"run.json": json.dumps(facts, indent=1, ensure_ascii=False).encode() + b"\n"}
 
 
-def load(path: str | Path) -> Results:
+def read_run(path: str | Path) -> Results:
     """A finished run's facts and tidy tables."""
     path = Path(path)
     facts = _facts(path)

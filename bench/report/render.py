@@ -53,13 +53,28 @@ def figure(chart: Chart) -> "Figure":
 
 
 def csv(frame: pd.DataFrame, float_format: str | None = None) -> str:
+    return _inert(frame).to_csv(index=False, lineterminator="\n", float_format=float_format)
+
+
+def long_csv(frame: pd.DataFrame) -> bytes:
+    """Arrow writes millions of rows ten times faster than pandas, but quotes all text."""
+    import pyarrow.csv
+
+    buffer = io.BytesIO()
+    buffer.write(",".join(frame.columns).encode() + b"\n")
+    table = pyarrow.Table.from_pandas(_inert(frame), preserve_index=False)
+    pyarrow.csv.write_csv(table, buffer, pyarrow.csv.WriteOptions(include_header=False))
+    return buffer.getvalue()
+
+
+def _inert(frame: pd.DataFrame) -> pd.DataFrame:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    safe = frame.copy()
+    safe = frame.copy(deep=False)
     for name in frame.columns[[dtype.kind == "O" for dtype in frame.dtypes]]:
         distinct = (cell for cell in frame[name].unique() if isinstance(cell, str) and cell[:1] in "=+-@\t\r")
-        if risky := {cell: f"'{cell}" for cell in distinct if re.match(_FORMULA, cell)}:
-            safe[name] = frame[name].astype(object).replace(risky)
-    return safe.to_csv(index=False, lineterminator="\n", float_format=float_format)
+        if risky := [cell for cell in distinct if re.match(_FORMULA, cell)]:
+            safe[name] = frame[name].where(~frame[name].isin(risky), "'" + frame[name].astype(str))
+    return safe
 
 
 def terminal(table: Table) -> str:

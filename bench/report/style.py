@@ -1,4 +1,4 @@
-"""One look for every figure. Colours are Okabe and Ito's or Tol's, and markers and dashes repeat them for grey print."""
+"""One look for every figure: colours from Okabe and Ito or Tol, with markers and dashes for grey print."""
 
 import zlib
 from collections.abc import Iterable
