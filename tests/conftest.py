@@ -1,6 +1,7 @@
 """Fixtures. Tests reach loopback only, and write only to temporary folders."""
 
 import os
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -12,6 +13,8 @@ from bench.data.fetch import local_copy
 
 ROOT = Path(__file__).resolve().parent.parent
 os.environ.setdefault("BENCH_MIRROR", str(ROOT.parent / "shared" / "data"))
+os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+TINY = "experiment=compare", "dataset=gaming_large", "dataset.users=800", "methods=[popularity,absorbing]", "repeats=2"
 
 
 @pytest.fixture(autouse=True)
@@ -33,12 +36,20 @@ def real_data():
 
 
 @pytest.fixture
+def closed_port():
+    """A loopback port that is ours, and on which nothing listens."""
+    with socket.socket() as holder:
+        holder.bind(("127.0.0.1", 0))
+        yield holder.getsockname()[1]
+
+
+@pytest.fixture
 def cli(tmp_path):
     """Run `python -m bench` in a temporary folder, and check its exit status."""
 
-    def run(*arguments, status=0, env=None):
+    def run(*arguments, status=0, env=None, cwd=tmp_path):
         command = [sys.executable, "-m", "bench", *map(str, arguments)]
-        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, env=os.environ | (env or {}))
+        done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, env=os.environ | (env or {}))
         assert done.returncode == status, done.stderr
         return done
 

@@ -1,0 +1,117 @@
+from dataclasses import replace
+
+import dense
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+
+import bench
+from bench.methods.absorbing import Absorbing
+from bench.methods.cosine import Cosine
+from bench.methods.monte_carlo import MonteCarlo
+from bench.numerics.propagation import Push, Sweep
+from bench.seeds import generator
+from bench.testing import awkward_graph
+
+GRAPH = awkward_graph()
+EVERYONE = np.arange(GRAPH.n_users)
+
+
+def unnormalised(method, graph, kind, mix=None):
+    mix = method.hop_weights()[None] if mix is None else mix
+    users, out = np.arange(graph.n_users), np.empty((graph.n_users, len(mix), graph.n_items))
+    if kind is Push:
+        Push(method.chain(graph), mix)(users, out)
+    else:
+        Sweep(method.chain(graph), mix)(users, np.arange(graph.n_items), out)
+    return out
+
+
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(st.integers(0, 999), st.floats(0, 0.99), st.floats(0, 30), st.integers(1, 6), st.booleans())
+def test_push_and_sweep_equal_powers_of_the_chain(seed, alpha, beta, hops, counts):
+    graph, method = awkward_graph(seed, 25, 19), Absorbing(alpha=alpha, beta=beta, hops=hops, counts=counts)
+    expected = dense.walk(graph, alpha, beta, hops + 1, counts)
+    for kind in (Push, Sweep):
+        assert_allclose(unnormalised(method, graph, kind)[:, 0], expected, atol=1e-13)
+        terms = unnormalised(method, graph, kind, np.eye(hops + 1))
+        assert_allclose(method.hop_weights() @ terms, expected, atol=1e-13)
+
+
+def test_a_tolerance_reaches_the_limit_of_the_powers():
+    scores = Absorbing(alpha=0.8, beta=5, tolerance=1e-12).fit(GRAPH).score(EVERYONE)
+    assert_allclose(scores, dense.normalised(dense.walk(GRAPH, 0.8, 5, 4096)), atol=1e-10)
+
+
+def test_property_1_the_expected_number_of_steps():
+    weights = Absorbing(alpha=0.6, beta=0, tolerance=1e-14).hop_weights()
+    assert weights @ np.arange(1, len(weights) + 1) == pytest.approx(1 / (1 - 0.6))
+
+
+def test_property_2_the_walk_rises_to_a_distribution_that_depends_on_the_user():
+    graph = bench.make_graph(GRAPH.owned.toarray() + np.eye(60, 40)[EVERYONE % 40], GRAPH.social)
+    walks = np.stack([unnormalised(Absorbing(alpha=0.5, beta=2, hops=t), graph, Push)[:, 0] for t in (1, 2, 5, 60)])
+    assert (np.diff(walks, axis=0) >= -1e-15).all()
+    assert_allclose(walks[-1].sum(axis=1), 1)
+    assert np.abs(walks[-1][0] - walks[-1][5]).sum() > 0.5
+
+
+@pytest.mark.parametrize("hops", [1, 3, 8])
+def test_property_3_bounds_the_error(hops):
+    missing = (
+        dense.walk(GRAPH, 0.7, 3, 4096) - unnormalised(Absorbing(alpha=0.7, beta=3, hops=hops), GRAPH, Sweep)[:, 0]
+    )
+    assert 0.5 * 0.7 ** (hops + 1) < missing.sum(axis=1).max() <= 0.7 ** (hops + 1) + 1e-12
+
+
+def test_a_huge_beta_does_not_overflow():
+    scores = Absorbing(alpha=0.5, beta=1e6).fit(GRAPH).score(EVERYONE)
+    assert_allclose(scores.sum(axis=1), 1)
+
+
+def test_danglers_can_back_off_to_cosine_n_also_mid_walk():
+    links, social, alpha = dense.ownership(GRAPH), GRAPH.social.toarray(), 0.6
+    dangling = (social.sum(axis=1) == 0)[:, None]
+    assert social[:, dangling[:, 0]].any()
+    to_items = (1 - alpha) * dense.normalised(links) + alpha * dangling * dense.cosine_n(links, 4)
+    limit = np.linalg.matrix_power(dense.chain(alpha * dense.steps(social, links, 2) * ~dangling, to_items), 512)
+    method = Absorbing(alpha=alpha, beta=2, danglers="cosine", dangler_neighbours=4, tolerance=1e-13)
+    assert_allclose(method.fit(GRAPH).score(EVERYONE), dense.normalised(limit[:60, 60:]), atol=1e-11)
+    new = links[3] == 0
+    ours, theirs = (m.fit(GRAPH).score(np.array([3]))[0, new] for m in (method, Cosine(neighbours=4)))
+    assert_allclose(ours / ours.sum(), theirs / theirs.sum(), atol=1e-11)
+
+
+def test_danglers_can_link_to_the_most_similar_of_a_subset():
+    links, social = dense.ownership(GRAPH), GRAPH.social.toarray()
+    subset = np.isin(EVERYONE, generator(5, "danglers").permutation(60)[:20])
+    for user in np.flatnonzero(social.sum(axis=1) == 0):
+        social[user] = dense.places(dense.cosines(links)[user] * subset * (user != EVERYONE), 3)
+    steps = dense.normalised(social * np.exp(2 * dense.cosines(links)))
+    expected = np.linalg.matrix_power(dense.chain(0.5 * steps, 0.5 * dense.normalised(links)), 4)[:60, 60:]
+    method = Absorbing(alpha=0.5, beta=2, danglers="similar", dangler_neighbours=3, dangler_subset=20, seed=5)
+    assert_allclose(method.fit(GRAPH).score(EVERYONE), dense.normalised(expected), atol=1e-13)
+
+
+def test_the_walk_pushes_for_a_few_users_and_sweeps_for_all():
+    graph = awkward_graph(0, 400, 40)
+    walk = Absorbing(alpha=0.5, beta=1, hops=5).fit(graph)
+    swept = [next(walk.tiles(bench.scoring.Query(np.arange(n), 40))).items is not None for n in (2, 400)]
+    assert swept == [False, True]
+
+
+def test_simulation_converges_as_one_over_the_root_of_the_walks():
+    exact = Absorbing(alpha=0.6, beta=3).fit(GRAPH).score(EVERYONE)
+    walks = np.array([100, 1000, 10_000, 100_000])
+    simulated = [MonteCarlo(alpha=0.6, beta=3, walks=int(n), seed=1).fit(GRAPH).score(EVERYONE) for n in walks]
+    errors = [np.sqrt(np.mean((scores - exact) ** 2)) for scores in simulated]
+    assert np.polyfit(np.log(walks), np.log(errors), 1)[0] == pytest.approx(-0.5, abs=0.03)
+
+
+def test_simulation_follows_its_seed():
+    method = MonteCarlo(alpha=0.6, beta=3, seed=1)
+    first, again, other = (m.fit(GRAPH).score(EVERYONE) for m in (method, method, replace(method, seed=2)))
+    assert np.array_equal(first, again)
+    assert not np.array_equal(first, other)
