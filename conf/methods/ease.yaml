@@ -1,0 +1,3 @@
+# EASE: ridge regression of each item on the others
+ease:
+  _target_: bench.methods.ease.Ease

@@ -1,0 +1,3 @@
+# Personalised PageRank on the augmented graph
+pagerank:
+  _target_: bench.methods.pagerank.PageRank

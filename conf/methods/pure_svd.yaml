@@ -1,0 +1,3 @@
+# PureSVD: a truncated SVD of ownership
+pure_svd:
+  _target_: bench.methods.pure_svd.PureSvd
