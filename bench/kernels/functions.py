@@ -1,0 +1,96 @@
+"""A kernel is a choice of matrix and a function of its eigenvalues."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from pydantic import PositiveFloat
+
+from bench.kernels.reduced import ReducedKernel
+from bench.kernels.spectra import Form, Matrix, Signs, Spectrum
+from bench.numerics.products import inverse
+from bench.schema import schema
+
+Function = Literal["reduction", "exponential", "resistance", "stochastic", "heat", "regularised"]
+Weights = tuple[np.ndarray, float]  # of each eigenvector, and of the identity
+
+_LARGEST_EXPONENT = 200.0
+
+
+def _exponentials(exponents: np.ndarray) -> Weights:
+    """`exp(exponents)` and 1. Near overflow both are divided by one factor, which changes no mean, sign or ranking."""
+    excess = exponents.max(initial=_LARGEST_EXPONENT) - _LARGEST_EXPONENT
+    return np.exp(exponents - excess), float(np.exp(-excess))
+
+
+def _exponential(values: np.ndarray, alpha: float) -> Weights:
+    """`exp(αA / λ₁)` of the rank-k matrix, `I + Q(exp(αΛ / λ₁) - I)Qᵀ`. Dividing by λ₁ lets one grid suit any graph."""
+    powers, one = _exponentials(alpha * values / np.abs(values).max(initial=1e-300))
+    return powers - one, one
+
+
+def _regularised(values: np.ndarray, alpha: float) -> Weights:
+    """`(I + α(γD - A))⁻¹`, or its pseudo-inverse where an indefinite Laplacian has the eigenvalue -1/α."""
+    shifted = 1 + alpha * values
+    return inverse(np.where(np.abs(shifted) > 1e-9, shifted, 0.0)), 0.0
+
+
+@dataclass(frozen=True)
+class _Recipe:
+    form: Form
+    weights: Callable[[np.ndarray, float], Weights]
+    alphas: tuple[float, ...] = ()  # to tune over
+
+
+_RECIPES: dict[Function, _Recipe] = {
+    "reduction": _Recipe("adjacency", lambda values, _: (values, 0.0)),
+    "exponential": _Recipe("adjacency", _exponential, (1, 3, 9, 27)),
+    "resistance": _Recipe("laplacian", lambda values, _: (inverse(values), 0.0)),
+    "stochastic": _Recipe("normalised", lambda values, a: ((1 - a) / (1 - a + a * values), 0.0), (0.1, 0.5, 0.9, 0.99)),
+    "heat": _Recipe("laplacian", lambda values, a: (_exponentials(-a * values)[0], 0.0), (0.01, 0.1, 1, 10)),
+    "regularised": _Recipe("laplacian", _regularised, (0.01, 0.1, 1, 10)),
+}
+FUNCTIONS = tuple(_RECIPES)
+
+
+def form_of(function: Function) -> Form:
+    return _RECIPES[function].form
+
+
+def alpha_grid(function: Function) -> tuple[float, ...]:
+    """The values of α to tune over; none if the kernel has no α."""
+    return _RECIPES[function].alphas
+
+
+@schema
+class Kernel:
+    """`heat` is the slides' Laplacian exponential diffusion kernel, `exp(-αL)`. Only `regularised` uses γ."""
+
+    function: Function
+    signs: Signs = "signed"
+    alpha: PositiveFloat = 0.5
+    gamma: PositiveFloat = 1.0
+
+    def __post_init__(self) -> None:
+        if self.function == "stochastic" and self.alpha >= 1:
+            raise ValueError(f"stochastic diffusion needs alpha below 1, not {self.alpha}")
+
+    @property
+    def label(self) -> str:
+        name = self.function.capitalize()
+        return name if form_of(self.function) == "adjacency" else f"{name}-{self.signs}"
+
+    @property
+    def matrix(self) -> Matrix:
+        return Matrix(form_of(self.function), self.signs, self.gamma if self.function == "regularised" else 1.0)
+
+    def reduced(self, spectrum: Spectrum, k: int) -> ReducedKernel:
+        """The kernel at rank k, from a decomposition of `self.matrix` for at least that rank."""
+        values = np.concatenate([spectrum.values, spectrum.small_values])
+        weights, identity = _RECIPES[self.function].weights(values, self.alpha)
+        columns = spectrum.columns(weights, k)
+        vectors, small_weights = np.take(spectrum.vectors, columns, axis=1), weights[len(spectrum.values) :]
+        return ReducedKernel(
+            vectors, weights[columns], identity, spectrum.small_vectors, small_weights, spectrum.root_degrees
+        )

@@ -1,0 +1,145 @@
+"""The smallest eigenpairs of a large Laplacian, by a block Jacobi-Davidson method.
+
+Each round corrects the Ritz pairs (θ, x) by roughly solving `(L - θ) t = Lx - θx` away from the block, then takes the
+best pairs in the span of the block and its corrections. The rough solve is a Chebyshev iteration scaled by the degrees,
+so hubs do not slow it as they slow Lanczos. Working on a block finds every copy of a repeated eigenvalue.
+"""
+
+import numpy as np
+import scipy.sparse as sp
+from threadpoolctl import ThreadpoolController
+
+from bench.numerics.lanes import LANES, aligned_zeros
+from bench.numerics.products import inverse, sparse_dense
+from bench.numerics.singles import fused, load, spread, store
+from bench.numerics.threads import Rows, compiled, in_parallel, rows_of
+
+ROUNDS = 60
+_FIRST_STEPS, _MOST_STEPS = 24, 2000
+_NEARLY = 1e-3  # from this residual on, the spare vectors are good enough as they are
+_RUNAWAY = 1e10  # a correction this long is all one eigenvector that the block lacks, and would soon overflow
+
+
+def block_width(count: int) -> int:
+    """Spare vectors widen the gap between the wanted eigenvalues and those outside the block."""
+    return -(-(count + max(8, count // 4)) // LANES) * LANES
+
+
+def davidson(laplacian: sp.csr_array, count: int, tolerance: float, known: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The `count` smallest Ritz pairs, once their residuals are within `tolerance` or the rounds run out.
+
+    Scaled by its diagonal, `laplacian` must have its spectrum in [0, 2], as any signed Laplacian has. The columns of
+    `known` are eigenvectors to start from.
+    """
+    # Rows of equal length side by side spare the loops their mispredicted branches, and keep hubs in cache.
+    order = np.argsort(-np.diff(laplacian.indptr), kind="stable")
+    laplacian = laplacian[order][:, order]
+    start = np.random.default_rng(0).standard_normal((len(order), block_width(count)))
+    start /= np.maximum(laplacian.diagonal(), 1e-3)[:, None]  # nodes of low degree carry the small eigenvalues
+    start[:, : known.shape[1]] = known[order]
+    values, vectors = _rayleigh_ritz(laplacian, np.empty(0), start[:, :0], start[:, :0], start)
+    steps, previous, blas = _FIRST_STEPS, np.inf, ThreadpoolController().select(user_api="blas")
+    for _ in range(ROUNDS):
+        residuals = sparse_dense(laplacian, vectors)
+        residuals -= vectors * values
+        norms = np.sqrt(np.einsum("ij,ij->j", residuals, residuals))
+        worst = norms[:count].max()
+        if worst <= tolerance:
+            break
+        if worst > previous / 3:
+            steps = min(int(1.3 * steps), _MOST_STEPS)
+        previous = worst
+        first = int(np.argmax(norms > tolerance)) // LANES * LANES
+        lanes = range(first, count if worst < _NEARLY else len(values), LANES)
+        with blas.limit(limits=1):  # its idle threads would spin against the compiled steps
+            corrections = _corrections(laplacian, values, vectors, residuals, norms, lanes, steps)
+        values, vectors = _rayleigh_ritz(laplacian, values, vectors, residuals, corrections)
+    return values[:count], vectors[np.argsort(order), :count]
+
+
+def _rayleigh_ritz(
+    laplacian: sp.csr_array, values: np.ndarray, vectors: np.ndarray, residuals: np.ndarray, extra: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """A block of the smallest Ritz pairs in the span of the Ritz `vectors` and `extra`."""
+    for _ in range(2):  # once more where most of a column was cancelled, which magnifies its rounding
+        overlap = vectors.T @ extra
+        extra -= vectors @ overlap
+        gram = extra.T @ extra
+        if ((overlap**2).sum(axis=0) <= 100 * gram.diagonal()).all():
+            break
+    unit = inverse(np.sqrt(gram.diagonal()))
+    lengths, axes = np.linalg.eigh(gram * unit * unit[:, None])
+    independent = lengths > 1e-6 * lengths[-1]
+    basis = unit[:, None] * axes[:, independent] / np.sqrt(lengths[independent])
+    coupling = residuals.T @ extra @ basis
+    inner = basis.T @ (extra.T @ sparse_dense(laplacian, extra)) @ basis
+    found, mix = np.linalg.eigh(np.block([[np.diag(values), coupling], [coupling.T, inner]]))
+    known, width = len(values), len(values) or extra.shape[1]
+    improved = extra @ (basis @ mix[known:, :width])
+    improved += vectors @ mix[:known, :width]
+    return found[:width], improved
+
+
+def _corrections(
+    laplacian: sp.csr_array,
+    values: np.ndarray,
+    vectors: np.ndarray,
+    residuals: np.ndarray,
+    norms: np.ndarray,
+    lanes: range,
+    steps: int,
+) -> np.ndarray:
+    """Chebyshev steps in single precision on `(L - θ + X·lift·Xᵀ) t = r / ‖r‖`, for 16 pairs from each of `lanes`.
+
+    The lift moves the block's own eigenvalues above every θ. It need be no more exact than the block, so it leaves
+    out the nodes where that is small, which in a social network is often nearly all of them.
+    """
+    size, lift = len(vectors), 1.1 * values[-1] - values
+    heavy = np.einsum("ij,ij->i", vectors, vectors) > (0.05 + 6 * len(values) * norms.min()) / size
+    rows = np.flatnonzero(heavy) if heavy.mean() < 0.5 else slice(None)
+    block = (vectors[rows] * np.sqrt(lift)).astype(np.float32)
+    low = 8 / steps**2  # this many steps damp the scaled spectrum from here to 2 some 25-fold
+    centre, radius = (2 + low) / 2, (2 - low) / 2
+    scale = 1 / (centre * (laplacian.diagonal() + lift[0] / 2))
+    starts, columns, entries = rows_of(laplacian)
+    matrix = starts, columns, entries.astype(np.float32)
+    out = np.empty((size, len(lanes) * LANES))
+    right, current, older = (aligned_zeros(size, dtype=np.float32) for _ in range(3))
+    for lane in lanes:
+        panel = slice(lane, lane + LANES)
+        right[:] = residuals[:, panel] * inverse(norms[panel])
+        own, shifts = right[rows].copy(), values[panel].astype(np.float32)
+        current[:], older[:], momentum = right * scale[:, None], 0.0, 2.0
+        for _ in range(steps):
+            along = block.T @ current[rows]
+            if np.abs(along).max() > _RUNAWAY:
+                break
+            right[rows] = own - block @ along
+            momentum = 1 / (1 - momentum * (radius / centre) ** 2 / 4)
+            in_parallel(_step, size, matrix, shifts, scale, momentum, right, current, older)
+            current, older = older, current
+        out[:, lane - lanes.start :][:, :LANES] = current
+    return out
+
+
+@compiled
+def _step(
+    first: int,
+    last: int,
+    matrix: Rows,
+    shifts: np.ndarray,
+    scale: np.ndarray,
+    momentum: float,
+    right: np.ndarray,
+    current: np.ndarray,
+    older: np.ndarray,
+) -> None:
+    """`older += momentum * (current - older + scale * (right - (matrix - shifts) @ current))`."""
+    starts, columns, values = matrix
+    for row in range(first, last):
+        here = load(current, row)
+        error = fused(load(right, row), load(shifts, 0), here)
+        for entry in range(starts[row], starts[row + 1]):
+            error = fused(error, spread(-values[entry]), load(current, columns[entry]))
+        kept = fused(spread(0.0), spread(1 - momentum), load(older, row))
+        store(older, row, fused(kept, spread(momentum), fused(here, spread(scale[row]), error)))

@@ -1,0 +1,70 @@
+"""Kernels' curves against k. A kernel has one colour and marker, and its signed and unsigned twins differ in dashes."""
+
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from bench.report import style
+from bench.report.items import METRIC_NAMES
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+NAMES = METRIC_NAMES | {"ndcg_all_at_10": "nDCG@10, all items"}
+_KERNELS = {
+    "Reduction": (style.BLACK, "o", "Plain reduction"),
+    "Exponential": (style.VERMILION, "s", "Exponential diffusion"),
+    "Resistance": (style.BLUE, "^", "Resistance distance"),
+    "Stochastic": (style.GREEN, "D", "Stochastic diffusion"),
+    "Heat": (style.ORANGE, "v", "Laplacian exponential (Heat)"),
+    "Regularised": (style.PURPLE, "P", "Regularised Laplacian"),
+}
+_TWIN_DASHES = {"unsigned": "--", "blind": ":", "neighbours": "-."}
+_BASELINE_DASHES = {"Midpoint": ":", "Bias": "--", "Pearson": "-", "Always-friend": "-"}
+
+
+def kernel_look(label: str) -> dict[str, Any]:
+    name, _, twin = label.partition("-")
+    colour, marker, _ = _KERNELS[name]
+    hollow = {"linestyle": _TWIN_DASHES[twin], "markerfacecolor": "white"} if twin in _TWIN_DASHES else {}
+    return {"color": colour, "marker": marker, "label": label, "markersize": 3} | hollow
+
+
+def signed_kernels(rows: pd.DataFrame, figure: "Figure") -> None:
+    """A panel for each metric, with every kernel that keeps the signs."""
+    shown = rows[~rows["method"].str.endswith(("-unsigned", "-blind"))]
+    metrics = shown.groupby("metric", sort=False)
+    for axes, (metric, part) in zip(figure.subplots(1, len(metrics), squeeze=False)[0], metrics, strict=True):
+        _draw(axes, part)
+        axes.set(xlabel="k", ylabel=NAMES[str(metric)])
+    style.legend(figure, 4)
+
+
+def twins(rows: pd.DataFrame, figure: "Figure") -> None:
+    """One metric, with a panel for each kernel and its twins."""
+    baselines, kernels = rows[rows["k"].isna()], rows[rows["k"].notna()]
+    families = kernels.groupby(kernels["method"].str.partition("-")[0], sort=False)
+    columns = min(3, len(families))
+    grid = figure.subplots(-(-len(families) // columns), columns, sharey=True, squeeze=False).ravel()
+    for axes, (name, part) in zip(grid, families, strict=False):
+        _draw(axes, pd.concat([baselines, part]))
+        axes.set(title=_KERNELS[str(name)][2], xlabel="k", ylabel=NAMES[rows["metric"].iloc[0]])
+        axes.label_outer()
+    for axes in grid[len(families) :]:
+        axes.remove()
+    style.legend(figure, 5)
+
+
+def _draw(axes: "Axes", rows: pd.DataFrame) -> None:
+    for method, line in rows.groupby("method", sort=False):
+        if line["k"].notna().all():
+            style.curve(axes, line["k"].to_numpy(float), line, kernel_look(str(method)))
+        elif method != "Mean":  # so far off that it would flatten the rest
+            dashes = _BASELINE_DASHES[str(method)]
+            axes.axhline(line["value"].iloc[0], color=style.GREY, linestyle=dashes, linewidth=0.8, label=method)
+    ticks = list[float]()
+    for k in sorted(rows["k"].dropna().unique(), reverse=True):  # as many as have room
+        if not ticks or ticks[-1] / k > rows["k"].max() ** 0.12:
+            ticks.append(float(k))
+    style.log_axis(axes.xaxis, ticks)

@@ -1,0 +1,133 @@
+"""Kunegis et al.'s first two evaluations: RMSE and nDCG of predicted ratings, against k."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from pydantic import Field, PositiveInt
+
+from bench.data.graph import Graph
+from bench.data.splits import Split
+from bench.errors import BenchError
+from bench.evaluation.curve_contrasts import CHANCE, PLAIN
+from bench.evaluation.curves import Point, best_of
+from bench.evaluation.predictions import TOP, measured, ndcg_tally, ranks_within, rmse_tally
+from bench.evaluation.ranks import rank_links
+from bench.kernels import baselines
+from bench.kernels.networks import rating_network
+from bench.kernels.normalisation import NormalisedRatings
+from bench.kernels.predictors import Entry, Neighbours, Predictor, Similarity, kernel_similarity
+from bench.results import Results
+from bench.schema import schema
+from bench.seeds import generator
+from bench.studies.context import Context
+from bench.studies.kernel_curves import Counts, KernelCurves, Variants
+
+MOST_USERS = 20_000  # every user is compared with every other, some 900 times a repeat
+_DAMPINGS = 0.5, 1, 2, 5, 10, 20, 50
+_SHRINKAGES = 0, 25, 100, 400
+
+Candidate = tuple[dict[str, Any], Predictor, np.ndarray]  # parameters, and predictions for the validation links
+
+
+@schema
+class KernelsRatings(KernelCurves):
+    ks: Counts = Field(default_factory=lambda: [1, 2, 3, 5, 8, 12, 20, 32, 50, 80, 128, 200])
+    small_k: PositiveInt = 3
+    neighbours: Counts = Field(default_factory=lambda: [5, 10, 20, 40, 80, 160, 320])
+    ranked_users: PositiveInt = 1000  # at most so many have every unrated item ranked
+
+    def run(self, context: Context) -> Results:
+        graph = self.graph()
+        if not graph.interactions.nnz:
+            raise BenchError(f"{graph.name} has no ratings; choose data that has, or experiment=kernels_signed")
+        if graph.n_users > MOST_USERS:
+            raise BenchError(f"{graph.name} has {graph.n_users:,} users, and the limit is {MOST_USERS:,}; use a subset")
+        splits = self.holdout(graph.interactions.nnz).splits(graph, self.seed, self.repeats)
+        whole = splits[0].graph
+        ranked = generator(self.seed, "ranked users").permutation(whole.users.argsort())[: self.ranked_users]
+        settings = {"counts": sorted(set(self.neighbours)), "ranked": ranked}
+        return self.results(graph, splits, RatingTask, settings, context)
+
+
+class RatingTask:
+    """Parameters are chosen by RMSE, and items are ranked by the same predictions."""
+
+    def __init__(self, split: Split, counts: list[int], ranked: np.ndarray) -> None:
+        self.split, self.counts = split, counts
+        self.ratings = NormalisedRatings(split.train.interactions)
+        self.network = rating_network(self.ratings.by_user)
+        self.validation, self.test = (_HeldOut(split, entries, ranked) for entries in (split.validation, split.test))
+        self.listed = np.union1d(self.validation.listed, self.test.listed)
+
+    def baselines(self) -> Iterator[Point]:
+        ratings = self.ratings
+        yield self._point(CHANCE, None, [self._candidate({}, baselines.global_mean(ratings))])
+        yield self._point("Midpoint", None, [self._candidate({}, baselines.midpoint(ratings))])
+        biases = (self._candidate({"damping": each}, baselines.biases(ratings, each)) for each in _DAMPINGS)
+        yield self._point("Bias", None, biases)
+        correlations = (({"shrinkage": each}, baselines.pearson(ratings, each)) for each in _SHRINKAGES)
+        yield self._point("Pearson", None, self._neighbourhoods(correlations))
+
+    def points(self, label: str, k: int, variants: Variants) -> Iterator[Point]:
+        if label == PLAIN:
+            ((_, kernel),) = variants
+            yield self._point(label, k, [self._candidate({}, Entry(self.ratings, kernel))])
+            # Between two users the ± halves cancel, so neighbours come from the half that is a kernel: U Σ Uᵀ.
+            label, variants = f"{label}-neighbours", [({}, kernel.positive_part())]
+        similarities = ((parameters, kernel_similarity(self.ratings, kernel)) for parameters, kernel in variants)
+        yield self._point(label, k, self._neighbourhoods(similarities))
+
+    def _candidate(self, parameters: dict[str, Any], predictor: Predictor) -> Candidate:
+        return parameters, predictor, predictor.predict(*self.validation.pairs)
+
+    def _neighbourhoods(self, similarities: Iterable[tuple[dict[str, Any], Similarity]]) -> Iterator[Candidate]:
+        for parameters, similarity in similarities:
+            predictors = [Neighbours(self.ratings, similarity, count) for count in self.counts]
+            predictions = predictors[0].predict_each(self.counts, *self.validation.pairs)
+            for predictor, predicted in zip(predictors, predictions, strict=True):
+                yield parameters | {"neighbours": predictor.count}, predictor, predicted
+
+    def _point(self, label: str, k: int | None, candidates: Iterable[Candidate]) -> Point:
+        tried = list(candidates)
+        errors = [np.sqrt(np.mean((predicted - self.validation.ratings) ** 2)) for *_, predicted in tried]
+        parameters, predictor, validated = tried[best_of("rmse", errors)]
+        ranks = np.zeros((2, 0), int)
+        if len(self.listed):
+            found = rank_links([_Fitted(predictor)], self.split.train, self.split.links(self.listed), horizon=TOP)
+            ranks = np.vstack([found.above, found.tied])
+        predicted = predictor.predict(*self.test.pairs)
+        validation = self.validation.tallies(validated, self.listed, ranks)
+        scores = {metric: measured(metric, tally) for metric, tally in validation.items()}
+        return Point(label, k, parameters, scores, self.test.tallies(predicted, self.listed, ranks), predicted)
+
+
+class _HeldOut:
+    def __init__(self, split: Split, entries: np.ndarray, ranked: np.ndarray) -> None:
+        links, values = split.links(entries), split.graph.interactions.data
+        self.pairs, self.ratings = (links.users, links.items), values[entries]
+        self.lists = np.unique(links.users, return_inverse=True)[1]
+        self.gains = self.ratings - min(values.min(), 0)  # a negative gain could take nDCG out of [0, 1]
+        self.is_listed = np.isin(links.users, ranked)
+        self.listed = entries[self.is_listed]
+
+    def tallies(self, predicted: np.ndarray, listed: np.ndarray, ranks: np.ndarray) -> dict[str, np.ndarray]:
+        """`ranks` holds `above` and `tied`, among all unrated items, for the entries in `listed`."""
+        above, tied = among_all = np.zeros((2, len(predicted)), int)
+        among_all[:, self.is_listed] = ranks[:, np.searchsorted(listed, self.listed)]
+        return {
+            "rmse": rmse_tally(predicted, self.ratings, self.lists),
+            "ndcg_at_10": ndcg_tally(*ranks_within(predicted, self.lists), self.gains, self.lists),
+            "ndcg_all_at_10": ndcg_tally(above, tied, self.gains * self.is_listed, self.lists),
+        }
+
+
+@dataclass(frozen=True)
+class _Fitted:
+    """A predictor as a method, for the one evaluator of rankings."""
+
+    predictor: Predictor
+
+    def fit(self, graph: Graph) -> Predictor:
+        return self.predictor

@@ -1,0 +1,80 @@
+"""Kunegis et al.'s third evaluation: predict from a kernel's entry whether two users are friends or foes, against k."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from pydantic import Field, PositiveInt
+
+from bench.data.pair_splits import pair_graph, pair_splits
+from bench.data.splits import Split
+from bench.errors import BenchError
+from bench.evaluation.curves import Point, best_of
+from bench.evaluation.predictions import auc_tally, measured, sign_tally
+from bench.kernels.networks import signed_network
+from bench.results import Results
+from bench.schema import schema
+from bench.studies.context import Context
+from bench.studies.kernel_curves import Counts, KernelCurves, Variants
+
+Predict = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+
+@schema
+class KernelsSigned(KernelCurves):
+    """The sizes in `split` count pairs of users."""
+
+    ks: Counts = Field(default_factory=lambda: [1, 2, 3, 4, 6, 8, 12, 16, 24, 32])
+    small_k: PositiveInt = 12
+    weights: bool = False  # train on the links' weights, and not only on their signs
+
+    def run(self, context: Context) -> Results:
+        if self.split.kind != "random":
+            raise BenchError(
+                f"signed links are held out at random, by the pair; leave split.kind={self.split.kind} out"
+            )
+        graph = self.graph()
+        if not (graph.social.data < 0).any() or not (graph.social.data > 0).any():
+            raise BenchError(
+                f"{graph.name} does not have both friends and foes; choose dataset=slashdot or bitcoin, "
+                "or give dataset.social= a file with a column of positive and negative weights"
+            )
+        splits = pair_splits(graph, self.holdout(pair_graph(graph).interactions.nnz), self.seed, self.repeats)
+        return self.results(graph, splits, SignTask, {"weights": self.weights}, context)
+
+
+class SignTask:
+    """α is chosen by the sign score."""
+
+    def __init__(self, split: Split, weights: bool) -> None:
+        arcs = split.train.interactions
+        self.network = signed_network(arcs if weights else arcs.sign())
+        self.validation, self.test = _HeldOut(split, split.validation), _HeldOut(split, split.test)
+
+    def baselines(self) -> Iterator[Point]:
+        yield self._point("Always-friend", None, [({}, lambda users, _: np.ones(len(users)))])
+
+    def points(self, label: str, k: int, variants: Variants) -> Iterator[Point]:
+        yield self._point(label, k, [(parameters, kernel.entries) for parameters, kernel in variants])
+
+    def _point(self, label: str, k: int | None, candidates: list[tuple[dict[str, Any], Predict]]) -> Point:
+        held = self.validation
+        tried = [predict(*held.pairs) for _, predict in candidates]
+        best = best_of(
+            "sign_score", [measured("sign_score", sign_tally(each, held.signs, held.lists)) for each in tried]
+        )
+        parameters, predict = candidates[best]
+        scores = {metric: measured(metric, tally) for metric, tally in held.tallies(tried[best]).items()}
+        predicted = predict(*self.test.pairs)
+        return Point(label, k, parameters, scores, self.test.tallies(predicted), predicted)
+
+
+class _HeldOut:
+    def __init__(self, split: Split, entries: np.ndarray) -> None:
+        links = split.links(entries)
+        self.pairs, self.signs = (links.users, links.items), np.sign(split.graph.interactions.data[entries])
+        self.lists = np.unique(links.users, return_inverse=True)[1]
+
+    def tallies(self, predicted: np.ndarray) -> dict[str, np.ndarray]:
+        scored = predicted, self.signs, self.lists
+        return {"sign_score": sign_tally(*scored), "auc": auc_tally(*scored)}

@@ -1,0 +1,3 @@
+# The exponential diffusion kernel, on the augmented graph
+kernel_exponential:
+  _target_: bench.methods.kernel.Exponential

@@ -1,0 +1,3 @@
+# The resistance distance kernel, on the augmented graph
+kernel_resistance:
+  _target_: bench.methods.kernel.Resistance
