@@ -91,7 +91,7 @@ def recommend(
     explain: bool | None = None,
     seed: int = 0,
 ) -> pd.DataFrame:
-    """`user, rank, item, score` for some users or for everyone, with titles and the walk's reasons where there are any."""
+    """`user, rank, item, score` for some users or for everyone, with any titles and the walk's reasons."""
     named = None if users is None else [users] if isinstance(users, str) else list(users)
     study = Recommend(dataset=graph, methods=[_entry(method)], users=named, n=n, explain=explain, seed=seed)
     return study.run(Context())["recommendations"]

@@ -198,7 +198,8 @@ def test_changed_data_or_code_is_never_served_from_the_cache(cli, tmp_path):
     for name, text in {"mine.py": source, "plays.csv": rows, "friends.csv": "u1,u2\nu3,u4\n"}.items():
         (tmp_path / name).write_text(text)
     arguments = "experiment=compare dataset=files dataset.interactions=plays.csv dataset.social=friends.csv repeats=1"
-    arguments += " methods=[amazon] methods.mine._target_=mine.py:FriendVote methods.mine.prior=[1,2] tracking=false report=false"
+    arguments += " methods=[amazon] methods.mine._target_=mine.py:FriendVote"
+    arguments += " methods.mine.prior=[1,2] tracking=false report=false"
     assert "cache" not in cli(*arguments.split()).stderr
     assert "2 of 2 results" in cli(*arguments.split()).stderr
     (tmp_path / "mine.py").write_text(source.replace("+ self.background", "- 2 * self.background"))

@@ -38,8 +38,13 @@ def choices(group: str) -> dict[str, str]:
 
 def help_text() -> str:
     sections = [_USAGE]
-    for group, heading in (("experiment", "experiments"), ("dataset", "data sets"), ("methods", "methods")):
+    for group, heading in (
+        ("experiment", "experiments"),
+        ("dataset", "data sets"),
+        ("methods", "methods"),
+        ("reading", "readings of Table 3, as reading=NAME"),
+    ):
         sections.append(
-            "\n".join([f"{heading}:", *(f"  {name:<21} {about}" for name, about in choices(group).items())])
+            "\n".join([f"{heading}:", *(f"  {name:<24} {about}" for name, about in choices(group).items())])
         )
     return "\n\n".join(sections)

@@ -55,7 +55,8 @@ class Columns:
         for role, name in self.named.items():
             if (isinstance(name, str) and name != "none") or not 0 <= numbered.get(role, 0) < width:
                 raise BenchError(
-                    f"{source} has no column {name!r}; give {self.setting.format(role)} a name in its header, or a number from 1 to {width}"
+                    f"{source} has no column {name!r}; give {self.setting.format(role)} "
+                    f"a name in its header, or a number from 1 to {width}"
                 )
         free = (place for place in range(width) if place not in numbered.values())
         rest = [role for role in self.usual if role not in numbered and role != "title"]

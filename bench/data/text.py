@@ -113,7 +113,8 @@ def _body(content: bytes, first: int, separator: str, path: Path) -> bytes:
         if (start := body.find(b"\n#")) >= 0:
             line = first + body.count(b"\n", 0, start + 1)
             raise BenchError(
-                f"{path.name}, line {line}: a comment, or an id that starts with #? Put a space after the #, or quote the id"
+                f"{path.name}, line {line}: a comment, or an id that starts with #? "
+                "Put a space after the #, or quote the id"
             )
     if separator == " " and any(gap in body for gap in (b"\t", b"  ", b"\n ", b" \n")):
         body = re.sub(rb"  +", b" ", body.replace(b"\t", b" ")).replace(b"\n ", b"\n").replace(b" \n", b"\n")

@@ -44,7 +44,7 @@ def run_trials(
         for entry in entries:
             entry = entry.seeded(derive_seed(seed, "method", repeat))
             data = (split.graph.fingerprint, split.validation, split.test) if cache.folder else ()
-            key = cache.key("trial", data, entry.method, entry.grid, evaluation)
+            key = cache.key("trial", data, entry.method, entry.grid, evaluation if entry.grid else evaluation.ties)
             if trial := cache.get(key):
                 found[entry.label][repeat] = trial
             else:

@@ -1,0 +1,3 @@
+# @package _global_
+# Counts, and ties by index
+defaults: [counts, index]

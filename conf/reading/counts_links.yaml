@@ -1,0 +1,3 @@
+# @package _global_
+# Counts, and utility over links
+defaults: [counts, links]

@@ -1,0 +1,4 @@
+# @package _global_
+# Danglers back off to Cosine-10
+methods:
+  absorbing: {danglers: cosine}

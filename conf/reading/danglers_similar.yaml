@@ -1,0 +1,4 @@
+# @package _global_
+# Danglers link to the most similar of a subset
+methods:
+  absorbing: {danglers: similar}

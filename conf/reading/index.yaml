@@ -1,0 +1,3 @@
+# @package _global_
+# Ties broken by the vocabulary's order
+evaluation: {ties: index}

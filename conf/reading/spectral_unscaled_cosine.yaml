@@ -1,0 +1,3 @@
+# @package _global_
+# Spectral methods unscaled, by cosine distance
+defaults: [spectral_unscaled, spectral_cosine]
