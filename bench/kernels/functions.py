@@ -16,6 +16,7 @@ Function = Literal["reduction", "exponential", "resistance", "stochastic", "heat
 Weights = tuple[np.ndarray, float]  # of each eigenvector, and of the identity
 
 _LARGEST_EXPONENT = 200.0
+_TIMES = 0.001, 0.01, 0.1, 1, 10  # an unsigned Laplacian reaches about -200, and needs the shortest
 
 
 def _exponentials(exponents: np.ndarray) -> Weights:
@@ -48,8 +49,8 @@ _RECIPES: dict[Function, _Recipe] = {
     "exponential": _Recipe("adjacency", _exponential, (1, 3, 9, 27)),
     "resistance": _Recipe("laplacian", lambda values, _: (inverse(values), 0.0)),
     "stochastic": _Recipe("normalised", lambda values, a: ((1 - a) / (1 - a + a * values), 0.0), (0.1, 0.5, 0.9, 0.99)),
-    "heat": _Recipe("laplacian", lambda values, a: (_exponentials(-a * values)[0], 0.0), (0.01, 0.1, 1, 10)),
-    "regularised": _Recipe("laplacian", _regularised, (0.01, 0.1, 1, 10)),
+    "heat": _Recipe("laplacian", lambda values, a: (_exponentials(-a * values)[0], 0.0), _TIMES),
+    "regularised": _Recipe("laplacian", _regularised, _TIMES),
 }
 FUNCTIONS = tuple(_RECIPES)
 

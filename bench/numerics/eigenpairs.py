@@ -36,7 +36,12 @@ def smallest_eigenpairs(laplacian: sp.csr_array, count: int, known: np.ndarray |
     unit = np.median(diagonal)
     tolerance = max(TOLERANCE, 1e-14 * diagonal.max() / unit)  # rounding at a hub sets a floor
     values, vectors = davidson(laplacian / unit, count, tolerance, np.empty((size, 0)) if known is None else known)
-    return checked(laplacian, values * unit, vectors, 1.01 * tolerance * unit)
+    try:
+        return checked(laplacian, values * unit, vectors, 1.01 * tolerance * unit)
+    except Infeasible:
+        if size > MOST_DENSE_NODES:
+            raise
+    return _dense(laplacian, count)  # weights over many decades can be too much for single precision
 
 
 def largest_eigenpairs(matrix: sp.csr_array, count: int) -> Eigenpairs:

@@ -4,12 +4,15 @@ Arrays must be C-contiguous float32 with sixteen columns, and nothing is bounds-
 """
 # mypy: disable-error-code="no-untyped-def"
 
+from typing import Any
+
 from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic, models, register_model
+from numba import extending, types
+from numba.extending import models, register_model
 
 from bench.numerics.lanes import LANES
 
+intrinsic: Any = extending.intrinsic  # callers do not pass the typing context that each definition takes
 _ROW = ir.VectorType(ir.FloatType(), LANES)
 
 

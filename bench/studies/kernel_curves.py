@@ -12,7 +12,7 @@ from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 from bench.data.graph import Dataset, Graph
 from bench.data.splits import Holdout, Split
 from bench.errors import BenchError, Infeasible
-from bench.evaluation.curve_contrasts import contrasts_table
+from bench.evaluation.curve_contrasts import PLAIN, contrasts_table
 from bench.evaluation.curves import Curves, Point
 from bench.kernels.functions import FUNCTIONS, Function, Kernel, alpha_grid, form_of
 from bench.kernels.networks import Network
@@ -140,10 +140,13 @@ class KernelCurves:
             if points is not job:
                 cache.put(key, points)
         places = {grid[0].label: place for place, grid in enumerate(grids)}
+
+        def place(point: Point) -> tuple[int, str]:
+            """Baselines, then each kernel's curve in the order asked for. Reduction-neighbours follows Reduction."""
+            return (places.get(point.method, places.get(PLAIN, 0)), point.method) if point.k else (-1, "")
+
         kept = ([point for point in points if point.method not in skipped] for points in repeats)
-        return [
-            sorted(each, key=lambda point: places.get(point.method, 0) if point.k else -1) for each in kept
-        ], skipped
+        return [sorted(points, key=place) for points in kept], skipped
 
 
 def _points(
