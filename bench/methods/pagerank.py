@@ -11,13 +11,12 @@ from pydantic import Field, NonNegativeFloat
 from bench.data.graph import Graph
 from bench.memory import require_memory
 from bench.methods.common import grouped
-from bench.methods.linear import lane_blocks
 from bench.numerics.lanes import LANES
 from bench.numerics.products import sparse_dense, stochastic
 from bench.schema import schema, tuned
 from bench.scoring import GridScorer, Query, Tile
 
-_SPARSE_STEPS = 2  # after these, a walk has reached too many nodes for sparse products to pay
+_FEW_ITEMS = 1000
 
 
 @schema
@@ -37,32 +36,35 @@ class PageRank:
     @staticmethod
     def score_grid(variants: Sequence["PageRank"], graph: Graph, query: Query) -> Iterator[Tile]:
         for first, members in grouped(variants, lambda v: (v.social_weight, v.steps)):
-            require_memory(8 * LANES * (2 * graph.n_users + (first.steps + 2) * graph.n_items), "PageRank's steps")
-            chain = graph.shared(("augmented chain", first.social_weight), partial(first._chain, graph))
+            forward, backward = graph.shared(("augmented", first.social_weight), partial(first._transitions, graph))
             dampings = np.array([[variants[member].damping] for member in members], dtype=float)
             mix = (1 - dampings) * dampings ** np.arange(1, first.steps + 1)
-            for start, users in lane_blocks(graph, query):
-                yield Tile(members, start, _at_items(*chain, users, first.steps), mix)
+            few_items = graph.n_items <= min(len(query.users), _FEW_ITEMS)  # then walking back from them is quicker
+            size = 4 * _FEW_ITEMS if few_items else LANES
+            require_memory(8 * (size * first.steps * graph.n_items + 2 * LANES * forward.shape[0]), "PageRank's steps")
+            for start, users in query.user_blocks(least=size, most=size):
+                terms = np.empty((len(users), first.steps, graph.n_items))
+                if few_items:
+                    for item in range(0, graph.n_items, LANES):
+                        ends = backward[graph.n_users + item : graph.n_users + item + LANES]
+                        for step, chances in enumerate(_walk(ends, forward, first.steps)):
+                            terms[:, step, item : item + LANES] = chances[users]
+                else:
+                    for step, chances in enumerate(_walk(forward[users], backward, first.steps)):
+                        terms[:, step] = chances[graph.n_users :].T
+                yield Tile(members, start, terms, mix)
 
-    def _chain(self, graph: Graph) -> tuple[sp.csr_array, sp.csr_array, sp.csr_array]:
-        """T, its transpose, and the items' rows of that."""
+    def _transitions(self, graph: Graph) -> tuple[sp.csr_array, sp.csr_array]:
+        """T and its transpose. Users come before items, and a link to a foe is no link."""
         social = self.social_weight * graph.social.maximum(0)
         forward = stochastic(sp.block_array([[social, graph.owned], [graph.owned.T, None]], format="csr"))
-        backward = forward.T.tocsr()
-        return forward, backward, backward[graph.n_users :]
+        return forward, forward.T.tocsr()
 
 
-def _at_items(
-    forward: sp.csr_array, backward: sp.csr_array, into_items: sp.csr_array, users: np.ndarray, steps: int
-) -> np.ndarray:
-    """Users × steps × items: the chance of standing at each item."""
-    n_items = into_items.shape[0]
-    terms, near = np.empty((len(users), steps, n_items)), forward[users]
-    for step in range(_SPARSE_STEPS):
-        near = near @ forward if step else near
-        terms[:, step] = near[:, -n_items:].toarray()
-    visits = near.T.toarray(order="C")
-    for step in range(_SPARSE_STEPS, steps):
-        visits = sparse_dense(backward if step < steps - 1 else into_items, visits)
-        terms[:, step] = visits[-n_items:].T
-    return terms
+def _walk(first_step: sp.csr_array, onward: sp.csr_array, steps: int) -> Iterator[np.ndarray]:
+    """After each step, a column for each row of `first_step`."""
+    chances = first_step.T.toarray(order="C")
+    yield chances
+    for _ in range(steps - 1):
+        chances = sparse_dense(onward, chances)
+        yield chances

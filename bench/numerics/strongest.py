@@ -34,13 +34,12 @@ def strongest_products(
     return [woven] if len(divisors) == 1 else [woven[index :: len(divisors)] for index in range(len(divisors))]
 
 
-def strongest(matrix: sp.csr_array, size: int) -> sp.csr_array:
-    """Each row's `size` largest entries, with all that tie with the last."""
+def strongest(matrix: sp.csr_array, size: int, overflow: bool = True) -> sp.csr_array:
+    """Each row's `size` largest entries."""
     if np.diff(matrix.indptr).max(initial=0) <= size:
         return matrix
-    return strongest_products(sp.eye_array(matrix.shape[0], format="csr"), matrix, size, np.full(matrix.shape[0], -1))[
-        0
-    ]
+    rows = matrix.shape[0]
+    return strongest_products(sp.eye_array(rows, format="csr"), matrix, size, np.full(rows, -1), (), overflow)[0]
 
 
 def best_columns(scores: np.ndarray, size: int) -> np.ndarray:

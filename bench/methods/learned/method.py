@@ -1,0 +1,58 @@
+"""`Learned`: fit the walk to masked links, and rank each user's shortlist with it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from bench.data.graph import Graph
+from bench.methods.id_order import fit_in_id_order
+from bench.methods.learned.model import Pass, Standardiser, Weights, initial_weights
+from bench.methods.learned.routes import Routes
+from bench.methods.learned.settings import Settings
+from bench.methods.learned.training import descend, masked_examples
+from bench.schema import schema
+from bench.scoring import Query, Scorer
+from bench.seeds import generator
+
+
+@schema
+class Learned(Settings):
+    """A walk whose transitions, and whose blend with fixed routes, are fitted by gradient to a smooth R_p."""
+
+    def fit(self, graph: Graph) -> Scorer:
+        return graph.shared(self, lambda: fit_in_id_order(self._fit, graph))
+
+    def _fit(self, graph: Graph) -> "LearnedWalk":
+        rng = generator(self.seed or 0, "learned")
+        examples = list(masked_examples(graph, self, rng))
+        if not examples:  # no masked link made a shortlist, so the prior is all there is
+            return LearnedWalk(Routes(graph, self), None, {})
+        standardise = Standardiser([evidence for evidence, _ in examples[:20]])
+        batches = [(standardise(evidence, np.float32), gains) for evidence, gains in examples]
+        weights = initial_weights(batches[0][0], self.walkers, self.hidden, rng)
+        with threadpool_limits(1, "blas"):  # the products are small, and their rounding must not depend on threads
+            weights = descend(weights, batches, self.updates, rng)
+        return LearnedWalk(Routes(graph, self), standardise, weights)
+
+
+@dataclass(frozen=True)
+class LearnedWalk:
+    routes: Routes
+    standardise: Standardiser | None
+    weights: Weights
+
+    def score(self, users: np.ndarray) -> np.ndarray:
+        """The shortlist in its learned order, above the other items in the order of their prior."""
+        out = np.empty((len(users), len(self.routes.owners)))
+        for start, block in Query(np.asarray(users), out.shape[1]).user_blocks(most=64):
+            prior, evidence = self.routes.explore(block)
+            if self.standardise:
+                learned = Pass(self.weights, self.standardise(evidence, np.float64)).scores
+                rows, places = np.nonzero(evidence.items >= 0)
+                lowest = np.min(learned, axis=1, where=evidence.items >= 0, initial=np.inf)
+                prior[rows, evidence.items[rows, places]] = (
+                    prior.max(axis=1)[rows] + learned[rows, places] - lowest[rows]
+                )
+            out[start : start + len(block)] = prior
+        return out
