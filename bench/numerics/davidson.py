@@ -92,12 +92,14 @@ def _corrections(
     """Chebyshev steps in single precision on `(L - θ + X·lift·Xᵀ) t = r / ‖r‖`, for 16 pairs from each of `lanes`.
 
     The lift moves the block's own eigenvalues above every θ. It need be no more exact than the block, so it leaves
-    out the nodes where that is small, which in a social network is often nearly all of them.
+    out the nodes where that is small, which in a social network is often nearly all of them. The first vector, which
+    on a balanced graph covers every node, is lifted apart and in full.
     """
     size, lift = len(vectors), 1.1 * values[-1] - values
-    heavy = np.einsum("ij,ij->i", vectors, vectors) > (0.05 + 6 * len(values) * norms.min()) / size
+    heavy = np.einsum("ij,ij->i", vectors[:, 1:], vectors[:, 1:]) > (0.05 + 6 * len(values) * norms.min()) / size
     rows = np.flatnonzero(heavy) if heavy.mean() < 0.5 else slice(None)
-    block = (vectors[rows] * np.sqrt(lift)).astype(np.float32)
+    lowest = (vectors[:, 0] * np.sqrt(lift[0])).astype(np.float32)
+    block = (vectors[rows, 1:] * np.sqrt(lift[1:])).astype(np.float32)
     low = 8 / steps**2  # this many steps damp the scaled spectrum from here to 2 some 25-fold
     centre, radius = (2 + low) / 2, (2 - low) / 2
     scale = 1 / (centre * (laplacian.diagonal() + lift[0] / 2))
@@ -111,12 +113,12 @@ def _corrections(
         own, shifts = right[rows].copy(), values[panel].astype(np.float32)
         current[:], older[:], momentum = right * scale[:, None], 0.0, 2.0
         for _ in range(steps):
-            along = block.T @ current[rows]
-            if np.abs(along).max() > _RUNAWAY:
+            along, rank_one = block.T @ current[rows], (lowest, lowest @ current)
+            if np.abs(rank_one[1]).max() + np.abs(along).max() > _RUNAWAY:
                 break
             right[rows] = own - block @ along
             momentum = 1 / (1 - momentum * (radius / centre) ** 2 / 4)
-            in_parallel(_step, size, matrix, shifts, scale, momentum, right, current, older)
+            in_parallel(_step, size, matrix, rank_one, shifts, scale, momentum, right, current, older)
             current, older = older, current
         out[:, lane - lanes.start :][:, :LANES] = current
     return out
@@ -127,6 +129,7 @@ def _step(
     first: int,
     last: int,
     matrix: Rows,
+    rank_one: tuple[np.ndarray, np.ndarray],
     shifts: np.ndarray,
     scale: np.ndarray,
     momentum: float,
@@ -134,11 +137,12 @@ def _step(
     current: np.ndarray,
     older: np.ndarray,
 ) -> None:
-    """`older += momentum * (current - older + scale * (right - (matrix - shifts) @ current))`."""
+    """`older += momentum * (current - older + scale * (right - outer(*rank_one) - (matrix - shifts) @ current))`."""
     starts, columns, values = matrix
     for row in range(first, last):
         here = load(current, row)
         error = fused(load(right, row), load(shifts, 0), here)
+        error = fused(error, spread(-rank_one[0][row]), load(rank_one[1], 0))
         for entry in range(starts[row], starts[row + 1]):
             error = fused(error, spread(-values[entry]), load(current, columns[entry]))
         kept = fused(spread(0.0), spread(1 - momentum), load(older, row))
