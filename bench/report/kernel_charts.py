@@ -21,7 +21,7 @@ _KERNELS = {
     "Regularised": (style.PURPLE, "P", "Regularised Laplacian"),
 }
 _TWIN_DASHES = {"unsigned": "--", "blind": ":", "neighbours": "-."}
-_BASELINE_DASHES = {"Midpoint": ":", "Bias": "--", "Pearson": "-", "Always-friend": "-"}
+_BASELINE_DASHES = {"Midpoint": ":", "Bias": "--", "Pearson": "-", "Always-friend": "-", "Mean": "-."}
 
 
 def kernel_look(label: str) -> dict[str, Any]:
@@ -36,33 +36,41 @@ def signed_kernels(rows: pd.DataFrame, figure: "Figure") -> None:
     shown = rows[~rows["method"].str.endswith(("-unsigned", "-blind"))]
     metrics = shown.groupby("metric", sort=False)
     for axes, (metric, part) in zip(figure.subplots(1, len(metrics), squeeze=False)[0], metrics, strict=True):
-        _draw(axes, part)
+        _draw(axes, part, bands=False)
         axes.set(xlabel="k", ylabel=NAMES[str(metric)])
     style.legend(figure, 4)
 
 
 def twins(rows: pd.DataFrame, figure: "Figure") -> None:
-    """One metric, with a panel for each kernel and its twins."""
+    """One metric, with a panel for each kernel and its twins. Each has its own scale, or the worst would flatten all."""
     baselines, kernels = rows[rows["k"].isna()], rows[rows["k"].notna()]
     families = kernels.groupby(kernels["method"].str.partition("-")[0], sort=False)
     columns = min(3, len(families))
-    grid = figure.subplots(-(-len(families) // columns), columns, sharey=True, squeeze=False).ravel()
-    for axes, (name, part) in zip(grid, families, strict=False):
-        _draw(axes, pd.concat([baselines, part]))
-        axes.set(title=_KERNELS[str(name)][2], xlabel="k", ylabel=NAMES[rows["metric"].iloc[0]])
-        axes.label_outer()
+    grid = figure.subplots(-(-len(families) // columns), columns, squeeze=False).ravel()
+    for place, (axes, (name, part)) in enumerate(zip(grid, families, strict=False)):
+        _draw(axes, pd.concat([baselines, part]), bands=True)
+        axes.set(title=_KERNELS[str(name)][2], xlabel="k" if place + columns >= len(families) else "")
+        axes.set_ylabel("" if place % columns else NAMES[rows["metric"].iloc[0]])
     for axes in grid[len(families) :]:
         axes.remove()
     style.legend(figure, 5)
 
 
-def _draw(axes: "Axes", rows: pd.DataFrame) -> None:
-    for method, line in rows.groupby("method", sort=False):
-        if line["k"].notna().all():
-            style.curve(axes, line["k"].to_numpy(float), line, kernel_look(str(method)))
-        elif method != "Mean":  # so far off that it would flatten the rest
+def _draw(axes: "Axes", rows: pd.DataFrame, bands: bool) -> None:
+    """Intervals are bands, or where there are too many for that, bars side by side."""
+    for method, line in rows[rows["k"].isna()].groupby("method", sort=False):
+        if method != "Mean" or line["metric"].iloc[0] == "ndcg_all_at_10":  # elsewhere it would flatten the rest
             dashes = _BASELINE_DASHES[str(method)]
             axes.axhline(line["value"].iloc[0], color=style.GREY, linestyle=dashes, linewidth=0.8, label=method)
+    lines = rows[rows["k"].notna()].groupby("method", sort=False)
+    for place, (method, line) in enumerate(lines):
+        ks, look = line["k"].to_numpy(float), kernel_look(str(method))
+        if bands:
+            style.curve(axes, ks, line, look)
+            continue
+        ks = ks * rows["k"].max() ** (0.006 * (place - (len(lines) - 1) / 2))
+        axes.vlines(ks, line["ci_low"], line["ci_high"], color=look["color"], linewidth=0.6, alpha=0.45)
+        axes.plot(ks, line["value"], **look)
     ticks = list[float]()
     for k in sorted(rows["k"].dropna().unique(), reverse=True):  # as many as have room
         if not ticks or ticks[-1] / k > rows["k"].max() ** 0.12:

@@ -37,7 +37,7 @@ class KernelsScaling:
     """
 
     dataset: Dataset | Graph
-    ks: Counts = Field(default_factory=lambda: [1, 2, 4, 8, 16, 32, 64])
+    ks: Counts = Field(default_factory=lambda: [1, 2, 4, 8, 16, 32])
     size_k: PositiveInt = 16
     halvings: NonNegativeInt = 6
     dense_nodes: NonNegativeInt = 3000  # up to here the full, dense decomposition is timed too

@@ -8,7 +8,7 @@ from bench.report import kernel_charts as charts
 from bench.report.items import Chart, Item, Table, cells
 from bench.results import Results
 
-_BANDS = "Bands are 95% bootstrap intervals over users; paired differences are much tighter. Grey lines are baselines."
+_NOTE = "Intervals are 95%, from a bootstrap over users; paired differences are much tighter. Grey lines are baselines."
 _SCOPES = {
     "ndcg_at_10": " nDCG@10 ranks each user's held-out items.",
     "ndcg_all_at_10": " nDCG@10, all items, ranks everything that the user has not rated in training.",
@@ -23,11 +23,15 @@ def items(results: Results) -> list[Item]:
     leading = metrics[metrics["metric"].isin(names[:2])]
     if leading["k"][~leading["method"].str.endswith(("-unsigned", "-blind"))].notna().any():
         title = f"The signed kernels against k: {data}"
-        found.append(Chart("against_k", title, partial(charts.signed_kernels, leading), _BANDS, (7.0, 3.8)))
+        found.append(Chart("against_k", title, partial(charts.signed_kernels, leading), _NOTE, (7.0, 3.8)))
     for name in names:
         draw = partial(charts.twins, metrics[metrics["metric"] == name])
         title, size = f"{charts.NAMES[name]} against k: {data}", (7.0, 1.6 + 1.9 * rows_of_panels)
-        found.append(Chart(f"{name}_against_k", title, draw, _BANDS + _SCOPES.get(name, ""), size))
+        found.append(
+            Chart(
+                f"{name}_against_k", title, draw, f"Each panel has its own scale. {_NOTE}{_SCOPES.get(name, '')}", size
+            )
+        )
     return [*found, *_paired_tables(results)]
 
 

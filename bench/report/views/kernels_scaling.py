@@ -42,6 +42,8 @@ def items(results: Results) -> list[Item]:
 
 
 def _draw(rows: pd.DataFrame, size_k: int, figure: "Figure") -> None:
+    from matplotlib.ticker import LogLocator
+
     largest = rows["nodes"].max()
     panels = [
         ("k", f"On {largest:,} nodes", rows[(rows["nodes"] == largest) & rows["k"].notna()]),
@@ -52,8 +54,10 @@ def _draw(rows: pd.DataFrame, size_k: int, figure: "Figure") -> None:
             for method, line in part.sort_values(across, kind="stable").groupby("method", sort=False):
                 colour, marker, dashes = _LOOKS[str(method)]
                 axes.plot(line[across].astype(float), line[cost], color=colour, marker=marker, ls=dashes, label=method)
-            style.log_axis(axes.xaxis, part[across].astype(float).unique())
+            places = sorted(set(part[across].astype(float)))
+            style.log_axis(axes.xaxis, places if across == "k" else places[::-2])
             style.log_axis(axes.yaxis)
+            axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
             axes.set_ylabel(name)
         column[0].set_title(title)
         column[1].set_xlabel("Nodes" if across == "nodes" else across)
