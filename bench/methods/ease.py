@@ -18,7 +18,7 @@ class Ease(Linear):
     For an item that the user does not own this is `X P XᵀX` over one less the item's leverage.
     """
 
-    ridge: PositiveFloat | None = tuned(3, 10, 30, 100, 300, 1000, 3000, 10000)
+    ridge: PositiveFloat | None = tuned(3, 10, 30, 100, 300, 1000, 5000)
 
     @property
     def label(self) -> str:

@@ -20,7 +20,7 @@ from bench.scoring import Scorer
 class Ials:
     """Factors that fit 1 at links, with weight `confidence`, and 0 elsewhere, with weight 1, under a ridge."""
 
-    confidence: PositiveFloat | None = tuned(2, 20)
+    confidence: PositiveFloat | None = tuned(2, 8, 32)
     ridge: PositiveFloat | None = tuned(5, 25, 125)
     factors: PositiveInt = 64
     iterations: PositiveInt = 6

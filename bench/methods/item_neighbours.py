@@ -21,7 +21,7 @@ from bench.scoring import GridScorer, Query, Tile
 class ItemNeighbours:
     """A similarity is a weighted count of common owners over a divisor. Items tied for the last place are all kept."""
 
-    neighbours: PositiveInt | None = tuned(5, 20, 100, 500)
+    neighbours: PositiveInt | None = tuned(5, 50, 500)
 
     @property
     def history_power(self) -> float:

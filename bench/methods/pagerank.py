@@ -27,7 +27,7 @@ class PageRank:
     """
 
     damping: Annotated[float, Field(gt=0, lt=1)] | None = tuned(0.003, 0.02, 0.1, 0.3, 0.6, 0.95)
-    social_weight: NonNegativeFloat = 1.0
+    social_weight: NonNegativeFloat = 0.2  # the paper's W has 1, which ranks worse
     steps: Annotated[int, Field(ge=3, le=1000)] = 5
 
     def fit(self, graph: Graph) -> GridScorer:

@@ -17,7 +17,7 @@ _REPEATED = 1e-8  # relative gap below which two eigenvalues are one, and their 
 class PureSvd(Linear):
     """`X V Vᵀ`, for the `rank` leading right singular vectors V of the ownership matrix X."""
 
-    rank: PositiveInt | None = tuned(1, 2, 4, 8, 16, 32, 64, 128, 256, 512)
+    rank: PositiveInt | None = tuned(2, 6, 16, 40, 100, 250, 600, 1200)
 
     @property
     def label(self) -> str:

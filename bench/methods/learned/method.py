@@ -25,8 +25,8 @@ class Learned(Settings):
 
     def _fit(self, graph: Graph) -> "LearnedWalk":
         rng = generator(self.seed or 0, "learned")
-        examples = list(masked_examples(graph, self, rng))
-        if not examples:  # no masked link made a shortlist, so the prior is all there is
+        examples = list(masked_examples(graph, self, rng)) if self.updates else []
+        if not examples:  # with nothing to learn from, the prior is all there is
             return LearnedWalk(Routes(graph, self), None, {})
         standardise = Standardiser([evidence for evidence, _ in examples[:20]])
         batches = [(standardise(evidence, np.float32), gains) for evidence, gains in examples]

@@ -36,6 +36,8 @@ class Routes:
         self.settings, self.owned, self.owners = settings, graph.owned, graph.owners
         self.history = np.diff(graph.owned.indptr)
         self.utility = estimated_utility(graph.owners, graph.n_users)
+        # Orders the items that no route reaches, and fills the shortlist of a user with no links.
+        self.fallback = 1e-3 * graph.owners * self.utility / graph.n_users
         self.absorption = scaled(graph.owned, rows=inverse(np.sqrt(self.history)))
         weighted = scaled(graph.owned, columns=np.sqrt(self.utility) / (graph.owners + 1) ** 0.25)
         self.profiles = scaled(weighted, rows=inverse_norms(weighted))  # unit rows, in which rare items count more
@@ -72,9 +74,9 @@ class Routes:
         if self.ridge:
             routes += [(np.ascontiguousarray(scores), 1) for scores in self.ridge.scores(users)]
 
-        # Popularity orders the items that no route reaches, and fills the shortlist of a user with no links.
-        prior = np.zeros(own.shape)
-        for scores, weight in [(np.tile(self.owners.astype(float), (len(users), 1)), 1e-3), *routes]:
+        prior = np.tile(self.fallback, (len(users), 1))
+        prior[own.nonzero()] = 0
+        for scores, weight in routes:
             add_share_of_best(scores, self.utility, own, weight, prior)
         items = best_columns(prior, min(self.settings.shortlist, own.shape[1]))
         listed = np.zeros((*items.shape, len(routes)))

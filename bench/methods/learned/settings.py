@@ -16,7 +16,7 @@ class Settings:
     walkers: NonNegativeInt = 4  # walks whose transitions are learned
     hidden: NonNegativeInt = 32  # units of the blend; with none, each route has one weight for everyone
     shortlist: Annotated[int, Field(ge=2, le=2000)] = 100  # items that are ranked by the learned score
-    examples: PositiveInt = 10_000  # users with masked links to learn from
+    examples: PositiveInt = 8000  # users with masked links to learn from
     updates: NonNegativeInt = 900
     seed: NonNegativeInt | None = None
 

@@ -12,7 +12,7 @@ from bench.methods.learned.settings import Settings
 from bench.methods.utility import estimated_utility
 from bench.scoring import TILE_CELLS
 
-_FOLDS = 10  # one round masks one link in this many
+_FOLDS, _ROUNDS = 10, 6  # each round masks another tenth of the links
 _ENOUGH_LINKS = 25_000
 _BATCH_USERS = 64
 _LEARNING_RATE = 0.03
@@ -26,7 +26,7 @@ def masked_examples(
     links, utility = graph.owned.tocoo(), estimated_utility(graph.owners, graph.n_users)
     users_left, links_left = settings.examples, _ENOUGH_LINKS
     size = min(_BATCH_USERS, max(8, TILE_CELLS // graph.n_items))
-    for fold in np.array_split(rng.permutation(links.nnz), _FOLDS):
+    for fold in np.array_split(rng.permutation(links.nnz), _FOLDS)[:_ROUNDS]:
         users = rng.permutation(np.unique(links.row[fold]))[:users_left]
         if not len(users) or links_left <= 0:
             return
