@@ -1,6 +1,7 @@
 """What ranking for utility gains in R_p and costs in plain recall."""
 
 from functools import partial
+from itertools import cycle
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -13,16 +14,19 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _RECALL = "recall_at_20"
+_OFFSETS = (5, 5), (6, -10), (-7, 3)  # each method's numbers stand on their own side of its points
 
 
 def tradeoff_charts(results: Results) -> list[Chart]:
     """One chart if some method was run at several fixed powers of utility, else none."""
     chosen = results["parameters"]
     powers = chosen[chosen["name"] == "power"].astype({"value": float}).groupby("method")["value"].agg(["min", "max"])
-    points = results["metrics"].pivot(index="method", columns="metric", values=["value", "ci_low", "ci_high"])
-    points = points.loc[results["metrics"]["method"].unique()]
-    points["power"] = powers["min"].where(powers["min"] == powers["max"])
-    points["family"] = [str(label).partition(" + ")[0] for label in points.index]
+    by_metric = results["metrics"].set_index("method").groupby("metric")
+    points = by_metric.get_group("r_population").assign(
+        recall=by_metric.get_group(_RECALL)["value"],
+        power=powers["min"].where(powers["min"] == powers["max"]),
+        family=lambda rows: rows.index.str.split(" + ", regex=False).str[0],
+    )
     if points["power"].groupby(points["family"]).nunique().max() < 3:
         return []
     title = f"Rₚ against plain recall as the power of utility varies: {results.facts['data']['label']}"
@@ -32,15 +36,16 @@ def tradeoff_charts(results: Results) -> list[Chart]:
 
 def _draw(points: pd.DataFrame, figure: "Figure") -> None:
     axes = figure.subplots()
+    offsets = cycle(_OFFSETS)
     for family, rows in points.groupby("family", sort=False):
         rows, style = rows.sort_values("power"), look(str(family))
-        across, up = rows["value", _RECALL], rows["value", "r_population"]
-        low, high = rows["ci_low", "r_population"], rows["ci_high", "r_population"]
-        axes.vlines(across, low, high, color=style["color"], alpha=0.3, linewidth=0.8)
+        across, up = rows["recall"], rows["value"]
+        axes.vlines(across, rows["ci_low"], rows["ci_high"], color=style["color"], alpha=0.3, linewidth=0.8)
         axes.plot(across, up, **style | ({"linestyle": "none", "markersize": 8} if len(rows) == 1 else {}))
-        for power, *place in zip(rows["power"], across, up, strict=True):
-            if pd.notna(power):
-                axes.annotate(f"{power:g}", place, (3, 3), textcoords="offset points", color=style["color"])
+        if rows["power"].notna().all():
+            beside = {"xytext": next(offsets), "textcoords": "offset points", "ha": "center", "color": style["color"]}
+            for power, x, y in zip(rows["power"], across, up, strict=True):
+                axes.annotate(f"{power:g}", (x, y), **beside)
     axes.set(xlabel=f"{METRIC_NAMES[_RECALL]}, which counts every link alike", ylabel="Rₚ, which rewards rare items")
-    axes.set_ylim(bottom=0)
+    axes.set(xlim=(0, None), ylim=(0, None))
     legend(figure)
