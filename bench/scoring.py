@@ -5,9 +5,8 @@ items at a time, also has a class method `score_grid(variants, graph, query)` th
 """
 
 import copy
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -38,6 +37,7 @@ class Query:
     users: np.ndarray
     n_items: int
     first_items: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
+    rough: bool = False  # whether single precision will do, as it does for lists but not for counting ties
 
     def user_blocks(self, depth: int = 1, least: int = 8, most: int = TILE_CELLS) -> Iterator[tuple[int, np.ndarray]]:
         """`(start, users)` for blocks whose `depth` dense layers fill about one tile."""
@@ -52,22 +52,6 @@ class Query:
         yield order[:head]
         for start in range(head, self.n_items, size):
             yield order[start : start + size]
-
-    def collect(self, tiles: Callable[["Query"], Iterator["Tile"]]) -> np.ndarray:
-        """One variant's tiles as a dense users × items array."""
-        out = np.empty((len(self.users), self.n_items))
-        for tile in tiles(self):
-            scores = tile.terms[:, 0] if tile.mix is None else tile.mix[0] @ tile.terms
-            items = slice(None) if tile.items is None else _as_slice(tile.items)
-            out[tile.start : tile.start + len(scores), items] = (
-                scores if tile.scale is None else scores * tile.scale[items]
-            )
-        return out
-
-
-def _as_slice(items: np.ndarray) -> slice | np.ndarray:
-    """Copying to a slice is several times quicker than to a list of columns."""
-    return slice(items[0], items[-1] + 1) if (np.diff(items) == 1).all() else items
 
 
 @dataclass(frozen=True)
@@ -119,5 +103,11 @@ class GridScorer:
     graph: Graph
 
     def score(self, users: np.ndarray) -> np.ndarray:
-        query = Query(np.asarray(users), self.graph.n_items)
-        return query.collect(partial(self.method.score_grid, [self.method], self.graph))
+        out = np.empty((len(users), self.graph.n_items))
+        for tile in self.method.score_grid([self.method], self.graph, Query(np.asarray(users), self.graph.n_items)):
+            scores = tile.terms[:, 0] if tile.mix is None else tile.mix[0] @ tile.terms
+            items = slice(None) if tile.items is None else tile.items
+            out[tile.start : tile.start + len(scores), items] = (
+                scores if tile.scale is None else scores * tile.scale[items]
+            )
+        return out

@@ -15,6 +15,7 @@ from bench.methods.cosine import Cosine
 from bench.methods.popularity import Popularity
 from bench.methods.spectral import Spectral
 from bench.numerics import singular, two_step
+from bench.numerics.products import sparse_dense
 from bench.numerics.similarity import edge_cosines
 from bench.testing import awkward_graph, check_method
 
@@ -43,7 +44,9 @@ def test_cosine_n_with_shared_last_places(seed, size, counts, include_self, n_it
     assert_allclose(method.fit(graph).score(np.arange(150)), expected, atol=1e-12)
 
 
-def test_cosine_n_over_several_chunks_of_dense_and_listed_items():
+@pytest.mark.parametrize("bytes_a_link", [0, 99])
+def test_cosine_n_by_lists_and_over_several_chunks_of_bitmaps(monkeypatch, bytes_a_link):
+    monkeypatch.setattr("bench.numerics.neighbours._BYTES_A_LINK", bytes_a_link)
     links = (np.random.default_rng(0).random((9000, 60)) < 0.6 / np.arange(1, 61)).astype(float)
     unit, users = dense.normalised(links, np.linalg.norm(links, axis=1)), np.arange(0, 9000, 300)
     similarity = unit[users] @ unit.T * (users[:, None] != np.arange(9000))
@@ -58,9 +61,10 @@ def test_edge_cosines(density):
     assert_allclose(edge_cosines(sp.csr_array(rows), links), dense.cosines(rows)[links.nonzero()], atol=1e-14)
 
 
-@pytest.mark.parametrize("few_items", [0, 2500])
+@pytest.mark.parametrize(("few_items", "lane_cost"), [(0, 0), (0, 1e9), (2500, 0)])
 @pytest.mark.parametrize("counts", [False, True])
-def test_amazon_and_cosine_all_in_either_order_of_products(monkeypatch, few_items, counts):
+def test_amazon_and_cosine_all_in_either_order_of_products(monkeypatch, few_items, lane_cost, counts):
+    monkeypatch.setattr(two_step, "_LANE_STEP_COST", lane_cost)
     monkeypatch.setattr(two_step, "_FEW_ITEMS", few_items)
     graph, owned, links = awkward_graph(), dense.ownership(GRAPH), dense.ownership(GRAPH, counts)
     items = dense.cosines(links.T)
@@ -97,6 +101,12 @@ def test_spectral_is_dhillons_embedding(monkeypatch, shape, matrix, scaling, dis
     expected[:, target.sum(0) == 0] = -np.inf
     method = Spectral(matrix=matrix, rank=5, scaling=scaling, distance=distance)
     assert_allclose(method.fit(graph).score(np.arange(len(links))), expected, atol=1e-7)
+
+
+@pytest.mark.parametrize("width", [5, 37, 150])
+def test_sparse_times_dense(width):
+    left, right = sp.random_array((50, 40), density=0.3, format="csr", rng=0), np.arange(40.0 * width).reshape(40, -1)
+    assert_allclose(sparse_dense(left, right), left.toarray() @ right)
 
 
 def test_spectral_ranks_other_components_last():

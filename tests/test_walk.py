@@ -12,6 +12,7 @@ from bench.methods.absorbing import Absorbing
 from bench.methods.cosine import Cosine
 from bench.methods.monte_carlo import MonteCarlo
 from bench.numerics.propagation import Push, Sweep
+from bench.scoring import Query
 from bench.seeds import generator
 from bench.testing import awkward_graph
 
@@ -97,9 +98,16 @@ def test_danglers_can_link_to_the_most_similar_of_a_subset():
 
 def test_the_walk_pushes_for_a_few_users_and_sweeps_for_all():
     graph = awkward_graph(0, 400, 40)
-    walk = Absorbing(alpha=0.5, beta=1, hops=5).fit(graph)
-    swept = [next(walk.tiles(bench.scoring.Query(np.arange(n), 40))).items is not None for n in (2, 400)]
+    walk = Absorbing(alpha=0.5, beta=1, hops=5)
+    swept = [next(walk.score_grid([walk], graph, Query(np.arange(n), 40))).items is not None for n in (2, 400)]
     assert swept == [False, True]
+
+
+def test_lists_from_a_single_precision_sweep_have_the_exact_scores(monkeypatch):
+    graph, walk = awkward_graph(0, 400, 90), Absorbing(alpha=0.5, beta=1, hops=5)
+    exact = bench.recommend(graph, walk)["score"]
+    monkeypatch.setattr("bench.methods.absorbing._CACHED_USERS", 0)
+    assert 0 < np.abs(bench.recommend(graph, walk)["score"] / exact - 1).max() < 1e-6
 
 
 def test_simulation_converges_as_one_over_the_root_of_the_walks():

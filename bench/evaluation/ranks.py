@@ -51,7 +51,7 @@ def top_items(method: Any, graph: Graph, users: np.ndarray, n: int) -> tuple[np.
     n = min(n, graph.n_items)
     precedence = np.append(np.lexsort((graph.items.argsort().argsort(), -graph.owners)).argsort(), graph.n_items)
     items, scores = np.full((len(users), n), -1, np.int32), np.full((len(users), n), -np.inf)
-    for tile, block in _blocks(score_grid([method], graph, Query(users, graph.n_items)), graph, users):
+    for tile, block in _blocks(score_grid([method], graph, Query(users, graph.n_items, rough=True)), graph, users):
         best = scores[tile.start :], items[tile.start :]
         _refuse_nan([method], max(in_parallel(keep_best, len(block.users), block, precedence, *best, pieces=2)))
     return items, scores
@@ -64,8 +64,8 @@ def _blocks(tiles: Iterable[Tile], graph: Graph, users: np.ndarray) -> Iterator[
         if tile.items is not None:
             items, columns = tile.items.astype(np.int64), np.full(graph.n_items, -1)
             columns[items] = np.arange(len(items))
-        terms = np.require(tile.terms, np.float64, "CW")
-        mix = np.eye(len(tile.variants)) if tile.mix is None else np.require(tile.mix, np.float64, "CW")
+        terms = np.require(tile.terms, np.float32 if tile.terms.dtype == np.float32 else np.float64, ["C", "W"])
+        mix = np.eye(len(tile.variants)) if tile.mix is None else np.require(tile.mix, np.float64, ["C", "W"])
         scale = np.empty(0) if tile.scale is None else tile.scale[items].astype(np.float64)
         rows = users[tile.start : tile.start + len(terms)].astype(np.int64)
         if terms.shape != (len(rows), mix.shape[1], len(items)) or len(mix) != len(tile.variants):

@@ -14,13 +14,14 @@ from bench.memory import require_memory
 from bench.methods.common import grouped
 from bench.methods.transitions import Transitions
 from bench.numerics.lanes import LANES
-from bench.numerics.products import inverse
+from bench.numerics.products import normalise_rows
 from bench.numerics.propagation import Chain, Push, Sweep
 from bench.numerics.threads import thread_count
 from bench.schema import schema, tuned
 from bench.scoring import TILE_CELLS, Query, Tile
 
 MOST_HOPS = 10_000
+_CACHED_USERS = 100_000
 _MOST_SHARED_HOPS = 32  # past this, holding every hop's term costs more than walking again for each α
 
 
@@ -73,15 +74,16 @@ class Walk:
 
     def score(self, users: np.ndarray) -> np.ndarray:
         """Probabilities. Mass that is lost at users with no items, or is still walking, is renormalised away."""
-        scores = Query(np.asarray(users), self.graph.n_items).collect(self.tiles)
-        scores *= inverse(scores.sum(axis=1))[:, None]
-        return scores
-
-    def tiles(self, query: Query) -> Iterator[Tile]:
-        return _tiles(self.chain, self.weights[None], self.graph, query, Tile([0], 0, np.empty(0)))
+        mix, users = self.weights[None], np.asarray(users)
+        push, out = Push(self.chain, mix), np.empty((len(users), 1, self.graph.n_items))
+        if push.is_cheaper(users):
+            push(users, out)
+        else:
+            Sweep(self.chain, mix)(users, np.arange(self.graph.n_items), out)
+        return normalise_rows(out[:, 0])
 
     def absorbed(self) -> np.ndarray:
-        """For every user, the chance that their walk ends at an item: what `tiles` must be divided by."""
+        """For every user, the chance that their walk ends at an item: what a tile must be divided by."""
         reach = (np.diff(self.chain.absorption.indptr) > 0).astype(float)
         total = np.zeros(len(reach))
         for weight in self.weights:
@@ -93,20 +95,20 @@ class Walk:
 def _tiles(chain: Chain, mix: np.ndarray, graph: Graph, query: Query, blank: Tile) -> Iterator[Tile]:
     """Push from the users asked for, or sweep over all, whichever takes fewer steps."""
     push, slots, users = Push(chain, mix), len(mix), query.users
-    if not len(users):
-        return
-    least = thread_count() * LANES
-    width = min(graph.n_items, max(least, 2 * TILE_CELLS // (slots * len(users)) // least * least))
+    least = 2 * thread_count() * LANES
+    width = min(graph.n_items, max(least, 2 * TILE_CELLS // (slots * max(len(users), 1)) // least * least))
     cells = len(users) * slots * max(width, len(query.first_items))
-    if cells > max(50 * TILE_CELLS, 2 * len(users) * least) or push.cost(users) <= Sweep.cost(chain, mix.shape[1]):
+    if cells > max(50 * TILE_CELLS, 2 * len(users) * least) or push.is_cheaper(users):
         buffer = np.empty(0)
         for start, block in query.user_blocks(slots):
             buffer = buffer[: len(block)] if len(buffer) else np.empty((len(block), slots, graph.n_items))
             push(block, buffer)
             yield replace(blank, start=start, terms=buffer)
         return
-    require_memory(Sweep.memory(chain) + 8 * cells, "sweeping over every user")
-    sweep, buffer = Sweep(chain, mix), np.empty(cells)
+    # A sweep beyond the cache is bound by memory traffic, which single precision halves.
+    precision = np.float32 if query.rough and graph.n_users > _CACHED_USERS else np.float64
+    require_memory(np.dtype(precision).itemsize * (cells + least * graph.n_users), "sweeping over every user")
+    sweep, buffer = Sweep(chain, mix, precision), np.empty(cells, precision)
     for items in query.item_blocks(width):
         terms = buffer[: len(users) * slots * len(items)].reshape(len(users), slots, len(items))
         sweep(users, items, terms)

@@ -1,7 +1,8 @@
 """Sixteen doubles held in vector registers, and two machine instructions that Numba does not expose.
 
 Numba keeps a short accumulator in memory; holding it in registers makes sparse-times-dense several times faster.
-LLVM maps the vector onto whatever the processor has. Arrays must be C-contiguous, and nothing is bounds-checked.
+LLVM maps the vector onto whatever the processor has. Arrays hold doubles or singles and must be C-contiguous.
+Nothing is bounds-checked.
 """
 # mypy: disable-error-code="no-untyped-def"
 
@@ -32,9 +33,13 @@ class _LanesModel(models.PrimitiveModel):
 def aligned_zeros(rows: int, width: int = LANES, dtype: type = np.float64) -> np.ndarray:
     """Zeros that start on a cache line, so that reading a row touches no more lines than it must."""
     size = np.dtype(dtype).itemsize
-    raw = np.zeros(rows * width + 64 // size, dtype)
+    raw: np.ndarray = np.zeros(rows * width + 64 // size, dtype)
     skip = -raw.ctypes.data % 64 // size
     return raw[skip : skip + rows * width].reshape(rows, width)
+
+
+def _stored(context, array):
+    return ir.VectorType(context.get_data_type(array.dtype), LANES)
 
 
 def _address(context, builder, signature, arguments, pointee):
@@ -53,7 +58,9 @@ def load_lanes(typing, array, offset):
     """The lanes that start `offset` elements into `array`."""
 
     def emit(context, builder, signature, arguments):
-        return builder.load(_address(context, builder, signature, arguments, _VECTOR), align=8)
+        stored = _stored(context, array)
+        lanes = builder.load(_address(context, builder, signature, arguments, stored), align=4)
+        return lanes if stored == _VECTOR else builder.fpext(lanes, _VECTOR)
 
     return _lanes(array, offset), emit
 
@@ -61,7 +68,9 @@ def load_lanes(typing, array, offset):
 @intrinsic
 def store_lanes(typing, array, offset, lanes):
     def emit(context, builder, signature, arguments):
-        builder.store(arguments[2], _address(context, builder, signature, arguments, _VECTOR), align=8)
+        stored = _stored(context, array)
+        value = arguments[2] if stored == _VECTOR else builder.fptrunc(arguments[2], stored)
+        builder.store(value, _address(context, builder, signature, arguments, stored), align=4)
 
     return types.void(array, offset, lanes), emit
 

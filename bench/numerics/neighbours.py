@@ -6,23 +6,23 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
+from bench.numerics.lanes import popcount, prefetch
+from bench.numerics.products import spread_row
 from bench.numerics.ranks import TIE_TOLERANCE
 from bench.numerics.similarity import inverse_norms, is_binary
 from bench.numerics.threads import Rows, compiled, in_parallel, rows_of
 
-_DENSE_SHARE = 1 / 32  # above this share of rows, adding a dense column beats walking a list
-_CHUNK = 4096  # overlaps that stay in the nearest cache while dense columns are added
-_STRETCH = 64  # overlaps that one vectorised maximum can rule out
+_WORDS = 64  # of 64 candidates each, whose counters stay in the nearest cache
+_BYTES_A_LINK = 16  # the most that bitmaps may take, which is about what lists would
 
 
-class _Columns(NamedTuple):
-    """The candidates by column, numbered from the shortest row to the longest."""
+class _Candidates(NamedTuple):
+    """The rows to search among, shortest first, by column: as bitmaps if they are binary and dense, or else as lists."""
 
-    dense: np.ndarray
-    dense_slot: np.ndarray  # -1 for a column that is kept as a list
-    lists: Rows
     rows: np.ndarray
-    scales: np.ndarray  # 1 / norm, which never rises along the candidates
+    scales: np.ndarray  # 1 / norm, which never rises
+    bitmaps: np.ndarray  # columns × words
+    lists: Rows
 
 
 @dataclass(frozen=True)
@@ -51,52 +51,120 @@ class CosineIndex:
         binary = is_binary(vectors)
         self.vectors, self.scales = rows_of(vectors), inverse_norms(vectors, binary)
         rows = np.flatnonzero(self.scales) if among is None else among[self.scales[among] > 0]
-        lengths = np.diff(vectors.indptr)
-        narrow = binary and lengths.max(initial=0) < 2**16
-        rows = rows[np.argsort(lengths[rows].astype(np.uint16) if narrow else -self.scales[rows], kind="stable")]
-        sizes = np.bincount(vectors.indices if among is None else vectors[rows].indices, minlength=vectors.shape[1])
-        is_dense = sizes > _DENSE_SHARE * len(rows)
-        starts = np.append(0, np.cumsum(sizes * ~is_dense)).astype(np.uint32)
-        padded = -(-len(rows) // _STRETCH) * _STRETCH
-        self.columns = _Columns(
-            dense=np.zeros((is_dense.sum(), padded), np.uint8 if narrow else np.float64),
-            dense_slot=np.where(is_dense, np.cumsum(is_dense) - 1, -1),
-            lists=(starts, np.empty(starts[-1], np.uint32), np.empty(starts[-1])),
-            rows=rows,
-            scales=self.scales[rows],
-        )
-        self.overlap_type = np.uint16 if narrow else np.float64
-        _fill(self.vectors, self.columns)
+        rows = rows[np.argsort(np.diff(vectors.indptr)[rows] if binary else -self.scales[rows], kind="stable")]
+        words = -(-len(rows) // 64)
+        if binary and 8 * words * vectors.shape[1] <= _BYTES_A_LINK * vectors.nnz:
+            bitmaps, lists = np.zeros((vectors.shape[1], words), np.uint64), sp.csr_array((0, 1))
+            in_parallel(_fill, words, self.vectors, rows, bitmaps)
+        else:
+            bitmaps, lists = np.zeros((0, 0), np.uint64), vectors[rows].T.tocsr()
+        self.candidates = _Candidates(rows, self.scales[rows], bitmaps, rows_of(lists))
 
     def search(self, queries: np.ndarray, size: int, include_self: bool = False) -> Neighbours:
-        heaps = np.zeros((len(queries), max(1, min(size, len(self.columns.rows)))))
-        queries = queries.astype(np.int64)
-
-        def piece(first: int, last: int) -> tuple[np.ndarray, ...]:
-            overlaps = np.zeros(self.columns.dense.shape[1], self.overlap_type)
-            return _search(
-                queries[first:last], self.vectors, self.scales, self.columns, include_self, overlaps, heaps[first:last]
-            )
-
-        counts, rows, cosines = (np.concatenate(part) for part in zip(*in_parallel(piece, len(queries)), strict=True))
+        heaps = np.zeros((len(queries), max(1, min(size, len(self.candidates.rows)))))
+        arguments = queries.astype(np.int64), self.vectors, self.scales, self.candidates, include_self, heaps
+        pieces = in_parallel(_search, len(queries), *arguments)
+        counts, rows, cosines = (np.concatenate(part) for part in zip(*pieces, strict=True))
         starts = np.append(0, np.cumsum(counts)).astype(np.int32)
         found = sp.csr_array((cosines, rows, starts), shape=(len(queries), len(self.scales)))
         return Neighbours(found, np.sort(heaps)[:, ::-1])
 
 
 @compiled
-def _fill(vectors: Rows, columns: _Columns) -> None:
+def _fill(first: int, last: int, vectors: Rows, rows: np.ndarray, bitmaps: np.ndarray) -> None:
+    starts, items, _ = vectors
+    for place in range(64 * first, min(64 * last, len(rows))):
+        prefetch(starts, rows[min(place + 16, len(rows) - 1)])
+        prefetch(items, starts[rows[min(place + 8, len(rows) - 1)]])
+        for entry in range(starts[rows[place]], starts[rows[place] + 1]):
+            bitmaps[items[entry], place >> 6] |= np.uint64(1) << np.uint64(place & 63)
+
+
+@compiled
+def _search(
+    first: int,
+    last: int,
+    queries: np.ndarray,
+    vectors: Rows,
+    scales: np.ndarray,
+    candidates: _Candidates,
+    include_self: bool,
+    heaps: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     starts, items, values = vectors
-    list_starts, list_rows, list_values = columns.lists
-    ends = list_starts.copy()
-    for place, row in enumerate(columns.rows):
-        for entry in range(starts[row], starts[row + 1]):
-            item = items[entry]
-            if columns.dense_slot[item] >= 0:
-                columns.dense[columns.dense_slot[item], place] = values[entry]
-            else:
-                list_rows[ends[item]], list_values[ends[item]] = place, values[entry]
-                ends[item] += 1
+    n, counts = len(candidates.rows), np.zeros(last - first, np.int64)
+    by_bits = len(candidates.bitmaps) > 0
+    places, overlaps = np.empty(max(n, 64 * _WORDS) + 1, np.uint32), np.zeros(n)
+    planes = np.empty((34, _WORDS), np.uint64)
+    rows, cosines, used = np.empty(0, np.int32), np.empty(0), 0
+    for index in range(first, last):
+        if used + n > len(rows):  # every candidate may tie
+            rows = np.concatenate((rows[:used], np.empty(used + 2 * n, np.int32)))
+            cosines = np.concatenate((cosines[:used], np.empty(used + 2 * n)))
+        query, heap, floor, end = queries[index], heaps[index], 1e-300, used
+        own = items[starts[query] : starts[query + 1]]
+        for word in range(0, candidates.bitmaps.shape[1] if by_bits else 1, _WORDS):
+            count = 0
+            if not by_bits:
+                for entry in range(starts[query], starts[query + 1]):
+                    count = spread_row(candidates.lists, items[entry], values[entry], overlaps, places, count)
+            elif len(own):
+                needed = int(floor / (scales[query] * candidates.scales[64 * word]) * (1 - TIE_TOLERANCE)) + 1
+                if needed > len(own):  # nor can any later, longer row come near
+                    break
+                count = _overlapping(candidates.bitmaps, own, word, needed, planes, overlaps, places)
+            for place in places[:count]:
+                cosine, overlaps[place] = overlaps[place] * scales[query] * candidates.scales[place], 0
+                if cosine >= floor and (include_self or candidates.rows[place] != query):
+                    rows[end], cosines[end] = candidates.rows[place], cosine
+                    end += 1
+                    if cosine > heap[0]:
+                        _replace_least(heap, cosine)
+                        floor = max(floor, heap[0] * (1 - TIE_TOLERANCE))
+        for found in range(used, end):
+            if cosines[found] >= floor:
+                rows[used], cosines[used] = rows[found], cosines[found]
+                used += 1
+                counts[index - first] += 1
+    return counts, rows[:used], cosines[:used]
+
+
+@compiled
+def _overlapping(
+    bitmaps: np.ndarray,
+    own: np.ndarray,
+    first: int,
+    needed: int,
+    planes: np.ndarray,
+    overlaps: np.ndarray,
+    places: np.ndarray,
+) -> int:
+    """List the candidates in some words who have `needed` of the items, with how many they have.
+
+    The counts are bit-sliced: plane p holds bit p of every candidate's count, so one operation adds for 256 of them.
+    """
+    words, depth, one = min(_WORDS, bitmaps.shape[1] - first), 0, np.uint64(1)
+    for added in range(len(own)):
+        for word in range(words):
+            planes[depth, word] = bitmaps[own[added], np.uint64(first + word)]  # the carry, above the planes in use
+        for plane in range(depth):
+            for word in range(words):
+                bits, carry = planes[plane, word], planes[depth, word]
+                planes[plane, word], planes[depth, word] = bits ^ carry, bits & carry
+        depth += added + 1 == 1 << depth
+    count = 0
+    for word in range(words):
+        enough = ~np.uint64(0)
+        for plane in range(depth):
+            enough = enough & planes[plane, word] if needed >> plane & 1 else enough | planes[plane, word]
+        while enough:
+            bit, overlap = np.uint64(popcount(~enough & (enough - one))), 0
+            for plane in range(depth):
+                overlap += int(np.int64(planes[plane, word] >> bit & one)) << plane
+            places[count] = 64 * (first + word) + np.int64(bit)
+            overlaps[places[count]] = overlap
+            count, enough = count + 1, enough & (enough - one)
+    return count
 
 
 @compiled
@@ -104,64 +172,8 @@ def _replace_least(heap: np.ndarray, value: float) -> None:
     parent = 0
     while 2 * parent + 1 < len(heap):
         child = 2 * parent + 1
-        if child + 1 < len(heap) and heap[child + 1] < heap[child]:
-            child += 1
+        child += heap[min(child + 1, len(heap) - 1)] < heap[child]
         if heap[child] >= value:
             break
         heap[parent], parent = heap[child], child
     heap[parent] = value
-
-
-@compiled
-def _search(
-    queries: np.ndarray,
-    vectors: Rows,
-    scales: np.ndarray,
-    columns: _Columns,
-    include_self: bool,
-    overlaps: np.ndarray,
-    heaps: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    starts, items, values = vectors
-    list_starts, list_rows, list_values = columns.lists
-    number = overlaps.dtype.type
-    counts = np.zeros(len(queries), np.int64)
-    rows, cosines, used = np.empty(0, np.int32), np.empty(0), 0
-    for index, query in enumerate(queries):
-        if used + len(overlaps) > len(rows):  # every candidate may tie
-            room = used + 2 * len(overlaps)
-            rows = np.concatenate((rows[:used], np.empty(room, np.int32)))
-            cosines = np.concatenate((cosines[:used], np.empty(room)))
-        for entry in range(starts[query], starts[query + 1]):
-            for listed in range(list_starts[items[entry]], list_starts[items[entry] + 1]):
-                overlaps[list_rows[listed]] += number(values[entry] * list_values[listed])
-        heap, floor, end = heaps[index], 1e-300, used
-        for chunk_start in range(0, len(overlaps), _CHUNK):
-            chunk = overlaps[chunk_start : chunk_start + _CHUNK]
-            for entry in range(starts[query], starts[query + 1]):
-                slot, weight = columns.dense_slot[items[entry]], number(values[entry])
-                if slot >= 0:
-                    column = columns.dense[slot, chunk_start : chunk_start + _CHUNK]
-                    for place in range(len(chunk)):
-                        chunk[place] += weight * column[place]
-            for start in range(chunk_start, chunk_start + len(chunk), _STRETCH):
-                peak = number(0)
-                for offset in range(_STRETCH):
-                    peak = max(peak, overlaps[np.uint64(start + offset)])
-                if peak * scales[query] * columns.scales[start] < floor:
-                    continue
-                for place in range(start, min(start + _STRETCH, len(columns.rows))):
-                    cosine = overlaps[place] * scales[query] * columns.scales[place]
-                    if cosine >= floor and (include_self or columns.rows[place] != query):
-                        rows[end], cosines[end] = columns.rows[place], cosine
-                        end += 1
-                        if cosine > heap[0]:
-                            _replace_least(heap, cosine)
-                            floor = max(floor, heap[0] * (1 - TIE_TOLERANCE))
-            chunk[:] = 0
-        for found in range(used, end):
-            if cosines[found] >= floor:
-                rows[used], cosines[used] = rows[found], cosines[found]
-                used += 1
-                counts[index] += 1
-    return counts, rows[:used], cosines[:used]

@@ -3,8 +3,11 @@
 import numpy as np
 import scipy.sparse as sp
 
-from bench.numerics.lanes import LANES, add_scaled, load_lanes, store_lanes, zero_lanes
+from bench.numerics.lanes import LANES, add_scaled, aligned_zeros, load_lanes, prefetch, store_lanes, zero_lanes
 from bench.numerics.threads import Rows, compiled, in_parallel, rows_of
+
+_FRESH_CELLS = 2**22  # larger arrays come from the system already zeroed
+_AHEAD = 24  # entries between asking for a row of lanes and reading it
 
 
 def row_sums(matrix: sp.csr_array, power: float = 1.0) -> np.ndarray:
@@ -36,16 +39,36 @@ def stochastic(matrix: sp.csr_array) -> sp.csr_array:
 
 def sparse_dense(left: sp.csr_array, right: np.ndarray) -> np.ndarray:
     """`left @ right`. Fastest when `right` has a multiple of 16 columns."""
-    right = np.require(right, np.float64, "CW")
+    right = np.require(right, np.float64, ["C", "W"])
     out = np.empty((left.shape[0], right.shape[1]))
-    in_parallel(_sparse_dense, len(out), rows_of(left), right, out)
+    if right.shape[1] >= 8 * LANES and left.nnz >= 20 * sum(left.shape):  # enough reuse to pay for packing
+        in_parallel(_packed_product, -(-right.shape[1] // LANES), rows_of(left), right, out, pieces=2)
+    else:
+        in_parallel(_sparse_dense, len(out), rows_of(left), right, out)
     return out
+
+
+def _packed_product(first: int, last: int, left: Rows, right: np.ndarray, out: np.ndarray) -> None:
+    """Copies sixteen columns side by side first, so that they stay in cache."""
+    packed, product = aligned_zeros(len(right)), aligned_zeros(len(out))
+    for start in range(first * LANES, min(last * LANES, right.shape[1]), LANES):
+        columns = right[:, start : start + LANES]
+        packed[:, : columns.shape[1]] = columns
+        times_lanes(left, packed, product)
+        out[:, start : start + LANES] = product[:, : columns.shape[1]]
+
+
+def normalise_rows(scores: np.ndarray) -> np.ndarray:
+    """Divide each row by its sum, in place."""
+    in_parallel(_normalise_rows, len(scores), scores, pieces=1)
+    return scores
 
 
 def sparse_sparse(left: sp.csr_array, right: sp.csr_array) -> np.ndarray:
     """`(left @ right).toarray()`."""
-    out = np.empty((left.shape[0], right.shape[1]))
-    in_parallel(_sparse_sparse, len(out), rows_of(left), rows_of(right), out)
+    fresh = left.shape[0] * right.shape[1] > _FRESH_CELLS
+    out = (np.zeros if fresh else np.empty)((left.shape[0], right.shape[1]))
+    in_parallel(_sparse_sparse, len(out), rows_of(left), rows_of(right), fresh, out)
     return out
 
 
@@ -80,6 +103,29 @@ def spread_row(matrix: Rows, row: int, weight: float, out: np.ndarray, touched: 
 
 
 @compiled
+def times_lanes(matrix: Rows, lanes: np.ndarray, out: np.ndarray) -> None:
+    """`out = matrix @ lanes`, for sixteen columns."""
+    starts, columns, values = matrix
+    beyond_cache = lanes.nbytes > 2**22
+    for row in range(len(out)):
+        total = zero_lanes()
+        for entry in range(starts[row], starts[row + 1]):
+            if beyond_cache:
+                soon = np.int64(columns[min(entry + _AHEAD, len(columns) - 1)]) * LANES
+                prefetch(lanes, soon)
+                prefetch(lanes, soon + LANES // 2)
+            total = add_scaled(total, values[entry], load_lanes(lanes, np.int64(columns[entry]) * LANES))
+        store_lanes(out, row * LANES, total)
+
+
+def _normalise_rows(first: int, last: int, scores: np.ndarray) -> None:
+    step = max(1, 2**16 // max(scores.shape[1], 1))  # rows that stay in cache between the sum and the division
+    for start in range(first, last, step):
+        rows = scores[start : min(start + step, last)]
+        rows *= inverse(rows.sum(axis=1))[:, None]
+
+
+@compiled
 def _sparse_dense(first: int, last: int, left: Rows, right: np.ndarray, out: np.ndarray) -> None:
     starts, columns, values = left
     width = right.shape[1]
@@ -99,11 +145,12 @@ def _sparse_dense(first: int, last: int, left: Rows, right: np.ndarray, out: np.
 
 
 @compiled
-def _sparse_sparse(first: int, last: int, left: Rows, right: Rows, out: np.ndarray) -> None:
+def _sparse_sparse(first: int, last: int, left: Rows, right: Rows, zeroed: bool, out: np.ndarray) -> None:
     starts, columns, values = left
     for row in range(first, last):
         target = out[row]
-        target[:] = 0
+        if not zeroed:
+            target[:] = 0
         for entry in range(starts[row], starts[row + 1]):
             add_row(right, columns[entry], values[entry], target)
 

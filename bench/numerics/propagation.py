@@ -11,11 +11,10 @@ import numpy as np
 import scipy.sparse as sp
 
 from bench.numerics.lanes import LANES, add_scaled, aligned_zeros, load_lanes, prefetch, store_lanes, zero_lanes
-from bench.numerics.products import add_row
+from bench.numerics.products import add_row, times_lanes
 from bench.numerics.threads import Rows, compiled, in_parallel, rows_of, thread_count
 
 _PROBES = 32
-_AHEAD = 12  # links between asking for a friend's lanes and reading them
 _SWEEP_STEP_COST = 1.5  # in steps of a push
 
 
@@ -55,11 +54,12 @@ class Push:
     def __call__(self, users: np.ndarray, out: np.ndarray) -> None:
         in_parallel(self._run, len(users), users.astype(np.int64), self.mix, self._after_jump, out, pieces=2)
 
-    def cost(self, users: np.ndarray) -> float:
-        """Steps needed, estimated from a few of the users."""
-        probes = users[:: -(-len(users) // _PROBES)].astype(np.int64)
-        nothing = np.empty((len(probes), 0, 0))
-        return self._run(0, len(probes), probes, self.mix[:0], nothing, nothing) * len(users) / len(probes)
+    def is_cheaper(self, users: np.ndarray) -> bool:
+        """Whether this takes fewer steps than a sweep, judging by a few of the users."""
+        probes = users[:: len(users) // _PROBES + 1].astype(np.int64)
+        nothing, (n, m) = np.empty((len(probes), 0, 0)), self.chain.absorption.shape
+        steps = self._run(0, len(probes), probes, self.mix[:0], nothing, nothing) * len(users) / max(len(probes), 1)
+        return steps <= _SWEEP_STEP_COST * self.mix.shape[1] * (self.chain.steps.nnz + 3 * n) * -(-m // LANES)
 
     def _run(self, first: int, last: int, *arguments: np.ndarray) -> int:
         n = len(self.chain.jumps)
@@ -86,7 +86,7 @@ class Push:
 class Sweep:
     """Multiplies by U for all users at once, sixteen items at a time."""
 
-    def __init__(self, chain: Chain, mix: np.ndarray) -> None:
+    def __init__(self, chain: Chain, mix: np.ndarray, precision: type = np.float64) -> None:
         depth = mix.shape[1]
         if len(mix) == 1:  # Horner's rule: add G at every hop, and read off the last
             self._plan = mix[0, ::-1].copy(), np.where(np.arange(depth) == depth - 1, 0, -1)
@@ -94,7 +94,8 @@ class Sweep:
             self._plan = np.eye(1, depth)[0], np.arange(depth)
         self._links = rows_of(chain.steps), rows_of(chain.owners()), np.flatnonzero(chain.jumps), chain.jump_share
         self._spare = [
-            (aligned_zeros(len(chain.jumps)), aligned_zeros(len(chain.jumps))) for _ in range(thread_count())
+            (aligned_zeros(len(chain.jumps), dtype=precision), aligned_zeros(len(chain.jumps), dtype=precision))
+            for _ in range(thread_count())
         ]
 
     def __call__(self, users: np.ndarray, items: np.ndarray, out: np.ndarray) -> None:
@@ -104,15 +105,6 @@ class Sweep:
         space = self._spare.pop()
         _sweep(first, last, *arguments, *self._plan, *self._links, *space)
         self._spare.append(space)
-
-    @staticmethod
-    def cost(chain: Chain, depth: int) -> float:
-        n, m = chain.absorption.shape
-        return _SWEEP_STEP_COST * depth * (chain.steps.nnz + 3 * n) * -(-m // LANES)
-
-    @staticmethod
-    def memory(chain: Chain) -> int:
-        return thread_count() * 2 * len(chain.jumps) * LANES * 8
 
 
 @compiled
@@ -171,7 +163,7 @@ def _push(
                     count += np.uint64(not listed[user])
                     listed[user] = True
                     arriving[user] -= mass * jump_share
-            frontier, reached, size = reached, frontier, np.int64(count)
+            frontier, reached, size = reached, frontier, int(np.int64(count))
             for place in range(size):
                 user = frontier[place]
                 masses[place], arriving[user], listed[user] = arriving[user], 0.0, False
@@ -214,36 +206,28 @@ def _sweep(
     for start in range(first * LANES, min(last * LANES, width), LANES):
         lanes = min(LANES, width - start)
         current[:] = 0
-        for hop in range(len(inject)):
-            if hop:
-                _hop(steps, jumpers, jump_share, current, following)
+        for step in range(len(inject)):
+            if step:
+                times_lanes(steps, current, following)
+                _jump(jumpers, jump_share, current, following)
                 current, following = following, current
-            for lane in range(lanes if inject[hop] != 0 else 0):
+            for lane in range(lanes if inject[step] != 0 else 0):
                 item = items[start + lane]
                 for entry in range(owner_starts[item], owner_starts[item + 1]):
-                    current[owner_users[entry], lane] += inject[hop] * shares[entry]
-            for row in range(len(users) if emit[hop] >= 0 else 0):
+                    current[owner_users[entry], lane] += inject[step] * shares[entry]
+            for row in range(len(users) if emit[step] >= 0 else 0):
                 if lanes == LANES:
-                    store_lanes(out, (row * slots + emit[hop]) * width + start, load_lanes(current, users[row] * LANES))
+                    store_lanes(
+                        out, (row * slots + emit[step]) * width + start, load_lanes(current, users[row] * LANES)
+                    )
                 else:
                     for lane in range(lanes):
-                        out[row, emit[hop], start + lane] = current[users[row], lane]
+                        out[row, emit[step], start + lane] = current[users[row], lane]
 
 
 @compiled
-def _hop(steps: Rows, jumpers: np.ndarray, jump_share: float, current: np.ndarray, following: np.ndarray) -> None:
-    starts, friends, chances = steps
-    beyond_cache = current.nbytes > 2**21
+def _jump(jumpers: np.ndarray, jump_share: float, current: np.ndarray, following: np.ndarray) -> None:
     everyone = zero_lanes()
-    for user in range(len(current)):
-        total = zero_lanes()
-        for link in range(starts[user], starts[user + 1]):
-            if beyond_cache:
-                soon = np.int64(friends[min(link + _AHEAD, len(friends) - 1)]) * LANES
-                prefetch(current, soon)
-                prefetch(current, soon + LANES // 2)
-            total = add_scaled(total, chances[link], load_lanes(current, np.int64(friends[link]) * LANES))
-        store_lanes(following, user * LANES, total)
     for user in range(len(current) if len(jumpers) else 0):
         everyone = add_scaled(everyone, 1.0, load_lanes(current, user * LANES))
     for user in jumpers:

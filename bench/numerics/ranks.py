@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bench.numerics.threads import Rows, compiled
+from bench.numerics.threads import Rows, compiled, leaf
 
 TIE_TOLERANCE = 1e-9  # relative; the order of a sum moves the last bits of scores that are equal on paper
 _STRETCH = 32
@@ -22,7 +22,7 @@ class Block(NamedTuple):
     owned: Rows
 
 
-@compiled
+@leaf
 def candidate_scores(block: Block, row: int, variant: int, out: np.ndarray) -> bool:
     """One user's scores, with owned items set to NaN so that they neither beat nor tie. False if a score is NaN."""
     started = False

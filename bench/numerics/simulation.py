@@ -50,7 +50,7 @@ def _choose(matrix: Rows, row: int, draw: float) -> int:
     while low < high:
         middle = (low + high) // 2
         low, high = (middle + 1, high) if sums[middle] <= draw else (low, middle)
-    return np.int64(columns[low])
+    return int(np.int64(columns[low]))
 
 
 @compiled

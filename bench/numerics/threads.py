@@ -18,10 +18,12 @@ T = TypeVar("T")
 Rows = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 compiled: Callable[[Callable[..., Any]], Callable[..., Any]] = numba.njit(cache=True, nogil=True, error_model="numpy")
+# For a function that allocates nothing and is called in a hot loop: counting references would cost more than its work.
+leaf: Callable[[Callable[..., Any]], Callable[..., Any]] = numba.njit(cache=True, error_model="numpy", _nrt=False)
 
 
 def thread_count() -> int:
-    return int(numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+    return int(numba.config.NUMBA_NUM_THREADS)
 
 
 @cache
@@ -46,5 +48,5 @@ def rows_of(matrix: sp.csr_array) -> Rows:
 
     Unsigned positions spare Numba its test for negative indices, which costs a third of a scatter loop.
     """
-    starts, columns = (np.require(a, np.int32, "CW").view(np.uint32) for a in (matrix.indptr, matrix.indices))
-    return starts, columns, np.require(matrix.data, np.float64, "CW")
+    starts, columns = (np.require(a, np.int32, ["C", "W"]).view(np.uint32) for a in (matrix.indptr, matrix.indices))
+    return starts, columns, np.require(matrix.data, np.float64, ["C", "W"])

@@ -1,13 +1,15 @@
 """From items to their owners and on to the owners' items."""
 
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 import scipy.sparse as sp
 
-from bench.numerics.products import sparse_chain, sparse_dense
+from bench.numerics.lanes import LANES, aligned_zeros
+from bench.numerics.products import add_row, sparse_chain, sparse_dense, times_lanes
 from bench.numerics.threads import Rows, compiled, in_parallel, rows_of
 
+_LANE_STEP_COST = 2.5  # in steps of a scatter
 _FEW_ITEMS = 2500  # up to here the items × items matrix is small enough to keep
 
 
@@ -29,18 +31,50 @@ class TwoStep:
         """`rows @ firstᵀ @ second`, dense."""
         if self.forth.shape[1] <= _FEW_ITEMS:
             return sparse_dense(rows, self._dense)
-        return sparse_chain(rows, self.back, self.forth)
+        (n, m), links = self.forth.shape, self.forth.nnz
+        owners = np.diff(self.back.indptr)[rows.indices].sum() / max(rows.shape[0], 1)
+        if owners + min(owners, n) * links / n < _LANE_STEP_COST * (2 * links + 2 * m + n) / LANES:
+            return sparse_chain(rows, self.back, self.forth)
+        out = np.empty((rows.shape[0], m))
+        in_parallel(
+            self._by_lanes, -(-len(out) // LANES), rows_of(rows), rows_of(self._first), self._last, out, pieces=1
+        )
+        return out
+
+    @cached_property
+    def _last(self) -> Rows:
+        return rows_of(self.back if self.forth is self._first else self.forth.T.tocsr())
+
+    def _by_lanes(self, first: int, last: int, rows: Rows, there: Rows, back: Rows, out: np.ndarray) -> None:
+        """Where a row reaches most of the matrix anyway, sixteen rows share each pass over it."""
+        _by_lanes(first, last, rows, there, back, aligned_zeros(out.shape[1]), aligned_zeros(self.forth.shape[0]), out)
 
 
 def cross_product(first: sp.csr_array, second: sp.csr_array) -> np.ndarray:
     """`(firstᵀ @ second).toarray()` in one pass over the rows, for matrices with few columns."""
     shape = first.shape[1], second.shape[1]
-    return sum(in_parallel(_cross_product, first.shape[0], rows_of(first), rows_of(second), shape, pieces=1))
+    return reduce(np.add, in_parallel(_cross_product, first.shape[0], rows_of(first), rows_of(second), shape, pieces=1))
 
 
 def running_maximum(pattern: sp.csr_array, rows: np.ndarray, out: np.ndarray) -> None:
     """Raise `out[u]` to `rows[i]`, entry by entry, for each stored (u, i) of `pattern`."""
     in_parallel(_running_maximum, len(out), rows_of(pattern), rows, out)
+
+
+@compiled
+def _by_lanes(
+    first: int, last: int, rows: Rows, there: Rows, back: Rows, items: np.ndarray, users: np.ndarray, out: np.ndarray
+) -> None:
+    for start in range(first * LANES, min(last * LANES, len(out)), LANES):
+        lanes = min(LANES, len(out) - start)
+        items[:] = 0
+        for lane in range(lanes):
+            add_row(rows, start + lane, 1.0, items[:, lane])
+        times_lanes(there, items, users)
+        times_lanes(back, users, items)
+        for item in range(len(items)):
+            for lane in range(lanes):
+                out[start + lane, item] = items[item, lane]
 
 
 @compiled
