@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -26,7 +26,7 @@ from bench.studies.recommend import Recommend
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-Matrix = sp.sparray | sp.spmatrix | np.ndarray
+Matrix: TypeAlias = sp.sparray | sp.spmatrix | np.ndarray
 
 
 def make_graph(
@@ -44,7 +44,7 @@ def make_graph(
     """
     tables = [isinstance(part, Source) for part in (interactions, social) if part is not None]
     if all(tables):
-        return Files(interactions=interactions, social=social, name=name, direction=direction, **options).load()  # type: ignore[arg-type]
+        return Files(interactions=interactions, social=social, name=name, direction=direction, **options).load()
     if any(tables):
         raise BenchError("give interactions and social links both as tables, or both as matrices")
     return graph_from_matrices(interactions, social, direction or "directed", name, **options)
@@ -54,14 +54,14 @@ def load(name: str, **settings: Any) -> Graph:
     """A data set by its name on the command line, such as "lastfm"."""
     import yaml
 
-    from bench.cli.build import build, located
+    from bench.cli.build import dataset
     from bench.cli.help import choices
     from bench.places import shipped
 
     if name not in choices("dataset"):
         raise BenchError(f"the data set {name!r} is unknown; choose from {', '.join(choices('dataset'))}")
     node = yaml.safe_load((shipped("conf") / "dataset" / f"{name}.yaml").read_text(encoding="utf-8")) | settings
-    return build(located(node.pop("_target_"), name), node).load()
+    return dataset(node, "").load()
 
 
 def compare(

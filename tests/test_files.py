@@ -112,6 +112,11 @@ def test_duplicates_self_links_and_direction(read):
     assert set(links(read(rated, social, direction="directed"), social=True)) == {("a", "b"), ("c", "a")}
 
 
+def test_ids_that_differ_by_case_are_kept_apart_and_reported(read):
+    graph = read("user,item\nBo,x\nbo,x\n")
+    assert (graph.n_users, "'Bo' and 'bo'" in graph.notes[0]) == (2, True)
+
+
 def test_files_that_share_no_ids_are_an_error(read):
     with pytest.raises(BenchError, match="share no user id"):
         read(CLEAN, "source,target\np,q\n")

@@ -29,6 +29,8 @@ def build(
         default = fields[name].default
         if name == "methods" and isinstance(value, dict):
             value = [entry(each, f"methods.{key}.") for key, each in value.items()]
+        elif name == "inputs" and isinstance(value, dict):
+            value = {key: dataset(each, f"inputs.{key}.") for key, each in value.items()}
         elif isinstance(value, dict) and ("_target_" in value or dataclasses.is_dataclass(default)):
             inner: Grid | None = None if grid is None else {}
             rest = {key: part for key, part in value.items() if key != "_target_"}
@@ -78,6 +80,10 @@ def _from_file(file: Path) -> Any:
     if Path(module.__file__ or "").resolve() != file:
         raise ImportError(f"another module is called {file.stem}, so rename the file")
     return module
+
+
+def dataset(node: dict[str, Any], path: str) -> Any:
+    return build(located(node.get("_target_"), path), {key: node[key] for key in node.keys() - {"_target_"}}, path)
 
 
 def entry(node: dict[str, Any], path: str) -> Any:

@@ -30,7 +30,7 @@ def run_sweep(arguments: list[str], launch: Launch) -> int:
     handling = build(Handling, {name: typed.pop(name).strip("'\"") for name in HANDLING if name in typed})
     settings = {name: value for name, value in typed.items() if not name.startswith("hydra")}
     experiment = settings.get("experiment", "gaming_small").replace(",", "+")
-    facts = {"experiment": experiment, "command": shlex.join(["python", "-m", "bench", *arguments])}
+    facts: dict[str, Any] = {"experiment": experiment, "command": shlex.join(["python", "-m", "bench", *arguments])}
     facts |= {"settings": settings, "config": settings} | provenance()
     with claimed(handling.folder(experiment), settings) as folder:
         tracker = Tracker(experiment) if handling.tracking else None

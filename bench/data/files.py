@@ -3,6 +3,7 @@
 import zlib
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,7 @@ from bench.errors import BenchError
 from bench.schema import schema
 
 MOST_ROWS = 100_000_000
-Source = str | Path | pd.DataFrame
+Source: TypeAlias = str | Path | pd.DataFrame
 Column = int | str | None
 
 
@@ -61,6 +62,7 @@ class Files:
         }
         direction = self.direction or ("directed" if signed else "mutual")
         graph = graph_from_links(owning, linking, direction, name=self.name, checksums=checksums, notes=notes)
+        graph = replace(graph, notes=(*graph.notes, *_lookalikes(graph.users), *_lookalikes(graph.items)))
         if owning is None or "title" not in owning:
             return graph
         titles = owning.drop_duplicates("item", keep="last").set_index("item")["title"].fillna("")
@@ -97,6 +99,19 @@ class Files:
         if "time" in frame:
             frame["time"] = times(frame["time"], where, self.time_format)
         return frame
+
+
+def _lookalikes(ids: pd.Index) -> list[str]:
+    """Ids are exact, since many real ones differ only by case. A slip of typing looks the same, so say when they do."""
+    if ids.dtype.kind != "O":
+        return []
+    plain = ids.str.normalize("NFKC").str.lower().str.rstrip(".")
+    if plain.is_unique:
+        return []
+    pair = " and ".join(map(repr, ids[plain == plain[plain.duplicated()][0]][:2]))
+    return [
+        f"Ids that differ only in case, form or a full stop, such as {pair}, kept apart: {plain.duplicated().sum():,}"
+    ]
 
 
 def _is_date(cell: object) -> bool:

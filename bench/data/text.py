@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -77,7 +78,7 @@ def _filled(row: list[str]) -> int:
 
 def _separator(lines: list[str], path: Path, columns: Columns) -> tuple[str, int]:
     """The separator that gives a known header, or else the most lines of one width, and that width."""
-    options = []
+    options = list[tuple[bool, float, int, str, int]]()
     for separator in _SEPARATORS:
         rows = [row for line in lines if not _is_comment(line) and _filled(row := _cells(line, separator)) >= 2]
         widths = Counter(len(row) for row in reversed(rows))
@@ -124,7 +125,7 @@ def _body(content: bytes, first: int, separator: str, path: Path) -> bytes:
 
 
 def _parsed(body: bytes, first: int, separator: str, width: int, path: Path) -> pd.DataFrame:
-    names, ragged, blank = [str(place) for place in range(width)], [], []
+    names, ragged, blank = [str(place) for place in range(width)], list[Any](), list[Any]()
 
     def on_ragged(row: pyarrow.csv.InvalidRow) -> str:
         (ragged if row.text.strip(" \t" + separator) else blank).append(row)

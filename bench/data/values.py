@@ -48,7 +48,7 @@ def numbers(cells: pd.Series, source: str, decimal: Decimal = None, separator: s
             cells,
             ~np.isfinite(parsed),
             source,
-            "is not a number like the others; mend it, or leave the column out by naming it none",
+            "is not a number like the others; mend it, or set its column to none, as in dataset.weight_column=none",
         )
     return parsed
 

@@ -19,6 +19,7 @@ METRIC_NAMES = {
     "recall_at_20": "Recall@20",
     "ndcg_at_10": "nDCG@10",
     "ndcg_at_20": "nDCG@20",
+    "rare_recall_at_20": "Recall@20 in the rarest bin",
     "rmse": "RMSE",
     "sign_score": "Sign score",
     "auc": "AUC",
@@ -60,7 +61,7 @@ def with_interval(value: float, low: float, high: float, digits: int = 4, signed
 def cells(rows: pd.DataFrame, digits: int | None = None, signed: bool = False) -> list[str]:
     """Rows of `value, ci_low, ci_high` as text, with a fourth decimal where the values are small."""
     digits = digits or (4 if rows["value"].abs().max() < 0.2 else 3)
-    return [with_interval(*row, digits, signed) for row in rows[["value", "ci_low", "ci_high"]].itertuples(index=False)]
+    return [with_interval(row.value, row.ci_low, row.ci_high, digits, signed) for row in rows.itertuples()]
 
 
 def contrasts(differences: pd.DataFrame) -> pd.DataFrame:

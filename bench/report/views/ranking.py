@@ -110,7 +110,7 @@ def _tuning(results: Results) -> list[Item]:
         if set(names) == {"alpha", "beta"} and str(method).startswith("Absorbing"):
             name, title = f"surface_{len(surfaces) + 1}", f"Validation Rₚ of {method} over (α, β): {data}"
             note = "The mean over repeats. Rings mark where each repeat's alternating search stopped."
-            surfaces.append(Chart(name, title, partial(charts.surface, points, picked), note, (5.2, 3.3)))
+            surfaces.append(Chart(name, title, partial(charts.surface, points, picked), note, (7.0, 3.3)))
     frame = pd.DataFrame(rows, columns=["Method", "Parameter", "Value in each repeat"])
     return [Table("tuned", f"Parameters chosen on validation links: {data}", frame), *surfaces] if rows else []
 

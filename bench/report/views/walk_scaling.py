@@ -26,7 +26,8 @@ def items(results: Results) -> list[Item]:
     frame = costs.assign(cell=cells).pivot(index="users", columns="job", values="cell")[costs["job"].unique()]
     frame.insert(0, "Users", [f"{users:,}" for users in frame.index])
     skipped = "".join(f" {job} {why}." for job, why in results.facts["skipped"].items())
-    note = f"Three hops, fitting included, on {results.facts['machine']['cores']} cores. Memory is the job's own peak.{skipped}"
+    cores = results.facts["machine"]["cores"]
+    note = f"Three hops, fitting included, on {cores} cores. Memory is the job's own peak.{skipped}"
     return [
         Table("cost_table", title, frame, note, headline=True),
         Chart("cost_curves", title, partial(_draw, costs), note, (7.0, 3.2)),
