@@ -1,0 +1,214 @@
+"""The jobs of Singh et al.'s methods. Each contender starts from the bare graph."""
+
+import warnings
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from bench.data.graph import Graph
+from bench.data.splits import Holdout
+from bench.evaluation.metrics import Evaluation
+from bench.evaluation.ranks import top_items
+from bench.evaluation.tuning import Tuned, tune
+from bench.methods.absorbing import Absorbing
+from bench.methods.amazon import Amazon
+from bench.methods.cosine import Cosine
+from bench.methods.spectral import Spectral
+from bench.numerics.neighbours import CosineIndex
+from bench.numerics.threads import thread_count
+from bench.seeds import generator
+from bench.studies.speed import scipy_peers as scipy_
+from bench.studies.speed.race import Peer, Race
+
+_USERS, _ALPHA, _BETA = 2500, 0.5, 10
+_KEPT = 500
+_DENSE_CELLS = 500_000_000  # the most users × items that a peer is asked to hold densely
+_close = partial(np.allclose, rtol=1e-3, atol=1e-7)  # the peers often work in single precision
+
+
+def _some_users(graph: Graph) -> np.ndarray:
+    return np.sort(generator("speed").permutation(graph.n_users)[:_USERS])
+
+
+def _hops(graph: Graph) -> int:
+    return 10 if graph.name == "nips" else 3  # as in the paper's tables
+
+
+def _scipy_chain(graph: Graph) -> tuple[sp.csr_array, sp.csr_array]:
+    return scipy_.steps(graph.social, scipy_.edge_cosines(graph.owned, graph.social), _BETA), scipy_.unit_rows(
+        graph.owned, 1
+    )
+
+
+def walk(graph: Graph) -> Race:
+    from sknetwork.ranking import PageRank
+
+    users, hops = _some_users(graph), _hops(graph)
+    few = np.flatnonzero(np.diff(graph.social.indptr)[users])[:20]
+    links, picks = _scipy_chain(graph)
+
+    def pagerank() -> np.ndarray:
+        """One user a call, so a few are timed, and on transitions that are ready made."""
+        ranker, adjacency = PageRank(_ALPHA, "piteration", hops, tol=0), sp.csr_matrix(links)
+        return np.array([ranker.fit_predict(adjacency, weights={int(user): 1}) for user in users[few]]) @ picks
+
+    def within_truncation(ours: np.ndarray, theirs: np.ndarray) -> bool:
+        return bool(np.abs(ours[few] - theirs).sum(axis=1).max() <= 2 * _ALPHA**hops + 1e-6)
+
+    return Race(
+        "Biased walk for 2,500 users",
+        lambda: Absorbing(alpha=_ALPHA, beta=_BETA, hops=hops).fit(_bare(graph)).score(users),
+        [
+            Peer("SciPy", lambda: scipy_.walk(*_scipy_chain(graph), users, _ALPHA, hops), _close),
+            Peer("scikit-network", pagerank, within_truncation, len(few) / len(users)),
+        ],
+    )
+
+
+def top_10(graph: Graph) -> Race:
+    method, everyone = Absorbing(alpha=_ALPHA, beta=_BETA), np.arange(graph.n_users)
+
+    def scipy() -> np.ndarray:
+        return scipy_.best(scipy_.walk_for_everyone(*_scipy_chain(graph), _ALPHA, method.hops), graph.owned, 10)
+
+    # Each hop reads a friend's row of scores for every link, and writes one for every user, in single precision.
+    traffic = method.hops * (graph.social.nnz + graph.n_users) * graph.n_items * 4
+    return Race(
+        "Top 10 by the walk for every user",
+        lambda: top_items(method, _bare(graph), everyone, 10)[1],
+        [Peer("SciPy", scipy, _close)],
+        weigh_peers=True,
+        traffic=traffic,
+    )
+
+
+def tuning(graph: Graph) -> Race:
+    split, entry, evaluation = (
+        Holdout(validation=1000).splits(graph, 0, 1)[0],
+        Tuned(Absorbing(hops=_hops(graph))),
+        Evaluation(),
+    )
+    train, links, points = split.train, split.links(split.validation), entry.points()
+    sample = range(5, len(points), len(points) // 4 + 1)
+    utility = evaluation.utilities(train.owners + np.bincount(links.items, minlength=graph.n_items), graph.n_users)
+    cosines, picks = scipy_.edge_cosines(train.owned, train.social), scipy_.unit_rows(train.owned, 1)
+    users, rows = np.unique(links.users, return_inverse=True)
+
+    def ours() -> list[float]:
+        train.forget()
+        return [score for _, score in tune(entry, split, evaluation).surface]
+
+    def scipy_point(beta: float, alpha: float) -> float:
+        scores = scipy_.walk(scipy_.steps(train.social, cosines, beta), picks, users, alpha, _hops(graph))[rows]
+        return float(
+            evaluation.r_population(*scipy_.ranks(scores, train.owned[links.users], links.items), utility[links.items])
+        )
+
+    peer = Peer(
+        "SciPy",
+        lambda: [scipy_point(**points[at]) for at in sample],
+        lambda ours, theirs: _close([ours[at] for at in sample], theirs),
+        len(sample) / len(points),
+    )
+    return Race("Tuning (α, β)", ours, [peer])
+
+
+def cosine(graph: Graph) -> Race:
+    import similaripy
+
+    users, size = _some_users(graph), 100
+
+    def by_similaripy() -> sp.csr_array:
+        options = {"target_rows": users, "verbose": False, "format_output": "csr", "num_threads": thread_count()}
+        found = sp.coo_array(sp.csr_array(similaripy.cosine(graph.owned, k=size + 1, **options))[users])
+        found.data[found.col == users[found.row]] = 0
+        return found.tocsr()
+
+    def scores(nearest: Any) -> tuple[sp.csr_array, np.ndarray]:
+        cosines = nearest()
+        return cosines, (scipy_.unit_rows(cosines, 1) @ scipy_.unit_rows(graph.owned, 1)).toarray()
+
+    def agrees(ours: np.ndarray, theirs: tuple[sp.csr_array, np.ndarray]) -> bool:
+        """The same cosines for everyone, and the same scores wherever no tie decides the last place."""
+        found = CosineIndex(graph.owned).search(users, size + 1)
+        largest = [
+            np.sort(np.append(row, np.zeros(size)))[: -size - 1 : -1]
+            for row in np.split(theirs[0].data, theirs[0].indptr[1:-1])
+        ]
+        untied = found.nearest[:, size] <= found.nearest[:, size - 1] * (1 - 1e-5)
+        return _close(found.nearest[:, :size], largest) and _close(ours[untied], theirs[1][untied])
+
+    peers = [Peer("similaripy", partial(scores, by_similaripy), agrees)]
+    if graph.n_users * graph.n_items <= _DENSE_CELLS:
+        peers.append(
+            Peer("blocked BLAS", partial(scores, partial(scipy_.nearest_by_blas, graph.owned, users, size)), agrees)
+        )
+    return Race("Cosine-100 for 2,500 users", lambda: Cosine(neighbours=size).fit(_bare(graph)).score(users), peers)
+
+
+def amazon(graph: Graph) -> Race:
+    from implicit.nearest_neighbours import CosineRecommender
+
+    users = _some_users(graph)
+    owned, sizes = sp.csr_matrix(graph.owned), np.maximum(np.diff(graph.owned.indptr), 1)[users, None]
+
+    def by_implicit() -> np.ndarray:
+        model = CosineRecommender(K=_KEPT, num_threads=thread_count())
+        with warnings.catch_warnings(action="ignore"):  # it warns about a matrix of its own making
+            model.fit(owned, show_progress=False)
+        return np.maximum(model.recommend(users, owned[users], N=20)[1], 0) / sizes
+
+    def at_most_ours(ours: np.ndarray, theirs: np.ndarray) -> bool:
+        return bool((theirs <= 1.001 * ours).all())
+
+    # implicit allocates items × K, too much to be exact on many items. Keeping fewer can only lower its scores.
+    exact = graph.n_items <= _KEPT
+    return Race(
+        "Amazon, fit and top 20",
+        lambda: top_items(Amazon(), _bare(graph), users, 20)[1],
+        [
+            Peer("SciPy", lambda: scipy_.best(scipy_.amazon(graph.owned, users), graph.owned[users], 20), _close),
+            Peer("implicit" if exact else f"implicit, K = {_KEPT}", by_implicit, _close if exact else at_most_ours),
+        ],
+    )
+
+
+def spectral(graph: Graph) -> Race:
+    from scipy.sparse.linalg import svds
+    from sklearn.utils.extmath import randomized_svd
+
+    side = min(graph.owned.shape)
+    rank = min(1000, side - 1)  # the paper's s, or as near as svds allows
+
+    def ours() -> np.ndarray:
+        embedding = Spectral().embedding(_bare(graph), rank)
+        embedding.user_points(np.arange(graph.n_users))
+        return embedding.values[:rank]
+
+    def scaled() -> sp.csr_array:
+        picks = scipy_.unit_rows(graph.owned, 1)
+        return picks @ sp.diags_array(1 / np.sqrt(np.maximum(picks.sum(axis=0), 1e-300)))
+
+    # At these ranks the cheapest randomised setting with our error is a sketch of full width, without iterations.
+    sketch = partial(
+        randomized_svd, n_components=rank, n_oversamples=side - rank, n_iter=0, flip_sign=False, random_state=0
+    )
+    equal_error = partial(np.allclose, rtol=1e-6)
+    return Race(
+        "Spectral embedding",
+        ours,
+        [
+            Peer("scikit-learn", lambda: sketch(scaled())[1], equal_error),
+            Peer("SciPy svds", lambda: np.sort(svds(scaled(), rank, tol=1e-4, rng=0)[1])[::-1], equal_error),
+        ],
+    )
+
+
+def _bare(graph: Graph) -> Graph:
+    """The graph with nothing fitted. Its 0/1 matrix is the input that peers get too."""
+    bare = replace(graph)
+    vars(bare)["owned"] = graph.owned
+    return bare

@@ -1,0 +1,105 @@
+"""The ranking jobs as an expert would write them in SciPy and NumPy, dense where that is quicker."""
+
+import numpy as np
+import scipy.sparse as sp
+
+_DENSE_USERS = 5000  # up to here, dense products over users are quicker than sparse ones
+_BLOCK_CELLS = 30_000_000
+
+
+def unit_rows(matrix: sp.csr_array, norm: int = 2) -> sp.csr_array:
+    sums = (matrix if norm == 1 else matrix.multiply(matrix)) @ np.ones(matrix.shape[1], matrix.dtype)
+    factors = np.repeat(1 / np.where(sums > 0, sums, 1) ** (1 / norm), np.diff(matrix.indptr))
+    return sp.csr_array((matrix.data * factors, matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
+def edge_cosines(owned: sp.csr_array, social: sp.csr_array) -> np.ndarray:
+    links, sizes, bits = social.tocoo(), np.maximum(np.diff(owned.indptr), 1), owned.astype(np.uint8)
+    common = [
+        np.diff(bits[links.row[start : start + 500_000]].multiply(bits[links.col[start : start + 500_000]]).indptr)
+        for start in range(0, links.nnz, 500_000)
+    ]
+    return np.concatenate(common) / np.sqrt(sizes[links.row] * sizes[links.col].astype(float))
+
+
+def steps(social: sp.csr_array, cosines: np.ndarray, beta: float) -> sp.csr_array:
+    weights = social.data * np.exp(beta * cosines)
+    return unit_rows(sp.csr_array((weights, social.indices, social.indptr), shape=social.shape), 1)
+
+
+def walk(links: sp.csr_array, picks: sp.csr_array, users: np.ndarray, alpha: float, hops: int) -> np.ndarray:
+    """Eq. 4 for some users' rows, as in §3.2. Only the dense form handles danglers."""
+    n = links.shape[0]
+    here = sp.eye_array(n, format="csr")[users]
+    if n > _DENSE_USERS:
+        visits = here
+        for _ in range(hops):
+            here = alpha * (here @ links)
+            visits = visits + here
+        scores = (visits @ picks).toarray()
+    else:
+        here, into, dangling = here.T.toarray(order="C"), links.T.tocsr(), np.diff(links.indptr) == 0
+        visits = here.copy()
+        for _ in range(hops):
+            jumping = here[dangling] * (alpha / (n - 1))
+            here = (alpha * into) @ here + jumping.sum(axis=0)
+            here[dangling] -= jumping
+            visits += here
+        scores = visits.T @ picks.toarray() if picks.nnz > 0.02 * np.prod(picks.shape) else (picks.T @ visits).T
+    scores /= np.maximum(scores.sum(axis=1), 1e-300)[:, None]
+    return scores
+
+
+def walk_for_everyone(links: sp.csr_array, picks: sp.csr_array, alpha: float, hops: int) -> np.ndarray:
+    """Horner's rule, sparse times dense, in single precision."""
+    links, own = (alpha * links).astype(np.float32), ((1 - alpha) * picks).astype(np.float32).tocoo()
+    scores = own.toarray()
+    for _ in range(hops):
+        scores = links @ scores
+        scores[own.row, own.col] += own.data
+    return scores
+
+
+def best(scores: np.ndarray, owned: sp.csr_array, n: int) -> np.ndarray:
+    """The `n` highest scores of items not owned, falling. Their items are found too."""
+    scores[owned.nonzero()] = -np.inf
+    found, size = [], max(1, 1_000_000 // scores.shape[1])
+    for start in range(0, len(scores), size):
+        block = scores[start : start + size]
+        found.append(np.take_along_axis(block, np.argpartition(block, -n, axis=1)[:, -n:], axis=1))
+    return -np.sort(-np.concatenate(found))
+
+
+def ranks(scores: np.ndarray, owned: sp.csr_array, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """How many candidates are above and tied with each row's item."""
+    scores[owned.nonzero()] = -1
+    targets = scores[np.arange(len(items)), items][:, None]
+    above = np.count_nonzero(scores > targets * (1 + 1e-9), axis=1)
+    return above, np.count_nonzero(scores >= targets * (1 - 1e-9), axis=1) - above - 1
+
+
+def nearest_by_blas(owned: sp.csr_array, users: np.ndarray, size: int) -> sp.csr_array:
+    """Cosines of the `size` nearest users, from blocks of dense single-precision products."""
+    unit, rows = unit_rows(owned.astype(np.float32)).toarray(), max(128, _BLOCK_CELLS // owned.shape[0])
+    values, columns = [], []
+    for start in range(0, len(users), rows):
+        block = users[start : start + rows]
+        cosines = unit[block] @ unit.T
+        cosines[np.arange(len(block)), block] = 0
+        columns.append(np.argpartition(cosines, -size, axis=1)[:, -size:].copy())
+        values.append(np.take_along_axis(cosines, columns[-1], axis=1))
+    entries = np.concatenate(values).ravel(), np.concatenate(columns).ravel(), size * np.arange(len(users) + 1)
+    return sp.csr_array(entries, shape=(len(users), len(unit)))
+
+
+def amazon(owned: sp.csr_array, users: np.ndarray) -> np.ndarray:
+    """Through the items' cosines where they are few, and otherwise through the users, in single precision."""
+    owned = owned.astype(np.float32)
+    unit = owned @ sp.diags_array(1 / np.sqrt(np.maximum(owned.sum(axis=0), 1)))
+    rows = unit_rows(owned[users], 1)
+    if owned.shape[1] <= _DENSE_USERS:
+        return rows @ (unit.T @ unit).toarray()
+    if owned.nnz > 0.02 * np.prod(owned.shape):
+        dense = unit.toarray()
+        return (rows.toarray() @ dense.T) @ dense
+    return ((rows @ unit.T) @ unit).toarray()
