@@ -16,7 +16,7 @@ Function = Literal["reduction", "exponential", "resistance", "stochastic", "heat
 Weights = tuple[np.ndarray, float]  # of each eigenvector, and of the identity
 
 _LARGEST_EXPONENT = 200.0
-_TIMES = 0.001, 0.01, 0.1, 1, 10  # an unsigned Laplacian reaches about -200, and needs the shortest
+_TIMES = 0.001, 0.01, 0.1, 1, 10  # an unsigned Laplacian reaches about -300, and needs the shortest
 
 
 def _exponentials(exponents: np.ndarray) -> Weights:

@@ -7,7 +7,6 @@ so hubs do not slow it as they slow Lanczos. Working on a block finds every copy
 
 import numpy as np
 import scipy.sparse as sp
-from threadpoolctl import ThreadpoolController
 
 from bench.numerics.lanes import LANES, aligned_zeros
 from bench.numerics.products import inverse, sparse_dense
@@ -38,7 +37,7 @@ def davidson(laplacian: sp.csr_array, count: int, tolerance: float, known: np.nd
     start /= np.maximum(laplacian.diagonal(), 1e-3)[:, None]  # nodes of low degree carry the small eigenvalues
     start[:, : known.shape[1]] = known[order]
     values, vectors = _rayleigh_ritz(laplacian, np.empty(0), start[:, :0], start[:, :0], start)
-    steps, previous, blas = _FIRST_STEPS, np.inf, ThreadpoolController().select(user_api="blas")
+    steps, previous = _FIRST_STEPS, np.inf
     for _ in range(ROUNDS):
         residuals = sparse_dense(laplacian, vectors)
         residuals -= vectors * values
@@ -51,8 +50,7 @@ def davidson(laplacian: sp.csr_array, count: int, tolerance: float, known: np.nd
         previous = worst
         first = int(np.argmax(norms > tolerance)) // LANES * LANES
         lanes = range(first, count if worst < _NEARLY else len(values), LANES)
-        with blas.limit(limits=1):  # its idle threads would spin against the compiled steps
-            corrections = _corrections(laplacian, values, vectors, residuals, norms, lanes, steps)
+        corrections = _corrections(laplacian, values, vectors, residuals, norms, lanes, steps)
         values, vectors = _rayleigh_ritz(laplacian, values, vectors, residuals, corrections)
     return values[:count], vectors[np.argsort(order), :count]
 
@@ -105,29 +103,32 @@ def _corrections(
     scale = 1 / (centre * (laplacian.diagonal() + lift[0] / 2))
     starts, columns, entries = rows_of(laplacian)
     matrix = starts, columns, entries.astype(np.float32)
-    out = np.empty((size, len(lanes) * LANES))
-    right, current, older = (aligned_zeros(size, dtype=np.float32) for _ in range(3))
-    for lane in lanes:
-        panel = slice(lane, lane + LANES)
-        right[:] = residuals[:, panel] * inverse(norms[panel])
-        own, shifts = right[rows].copy(), values[panel].astype(np.float32)
-        current[:], older[:], momentum = right * scale[:, None], 0.0, 2.0
-        for _ in range(steps):
-            along, rank_one = block.T @ current[rows], (lowest, lowest @ current)
-            if np.abs(rank_one[1]).max() + np.abs(along).max() > _RUNAWAY:
-                break
-            right[rows] = own - block @ along
-            momentum = 1 / (1 - momentum * (radius / centre) ** 2 / 4)
-            in_parallel(_step, size, matrix, rank_one, shifts, scale, momentum, right, current, older)
-            current, older = older, current
-        out[:, lane - lanes.start :][:, :LANES] = current
-    return out
+    out = np.empty((size, len(lanes), LANES))
+
+    def correct(first: int, last: int) -> None:
+        """Each thread takes whole panels of 16 pairs, so that none waits for another between steps."""
+        right, current, older = (aligned_zeros(size, dtype=np.float32) for _ in range(3))
+        for index in range(first, last):
+            panel = slice(lanes[index], lanes[index] + LANES)
+            right[:] = residuals[:, panel] * inverse(norms[panel])
+            own, shifts = right[rows].copy(), values[panel].astype(np.float32)
+            current[:], older[:], momentum = right * scale[:, None], 0.0, 2.0
+            for _ in range(steps):
+                along, rank_one = block.T @ current[rows], (lowest, lowest @ current)
+                if np.abs(rank_one[1]).max() + np.abs(along).max() > _RUNAWAY:
+                    break
+                right[rows] = own - block @ along
+                momentum = 1 / (1 - momentum * (radius / centre) ** 2 / 4)
+                _step(matrix, rank_one, shifts, scale, momentum, right, current, older)
+                current, older = older, current
+            out[:, index] = current
+
+    in_parallel(correct, len(lanes))
+    return out.reshape(size, -1)
 
 
 @compiled
 def _step(
-    first: int,
-    last: int,
     matrix: Rows,
     rank_one: tuple[np.ndarray, np.ndarray],
     shifts: np.ndarray,
@@ -139,7 +140,7 @@ def _step(
 ) -> None:
     """`older += momentum * (current - older + scale * (right - outer(*rank_one) - (matrix - shifts) @ current))`."""
     starts, columns, values = matrix
-    for row in range(first, last):
+    for row in range(len(right)):
         here = load(current, row)
         error = fused(load(right, row), load(shifts, 0), here)
         error = fused(error, spread(-rank_one[0][row]), load(rank_one[1], 0))

@@ -4,6 +4,7 @@ import numpy as np
 import scipy.linalg
 import scipy.sparse as sp
 from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
+from threadpoolctl import threadpool_limits
 
 from bench.errors import Infeasible
 from bench.memory import require_memory
@@ -35,7 +36,8 @@ def smallest_eigenpairs(laplacian: sp.csr_array, count: int, known: np.ndarray |
     diagonal = laplacian.diagonal()
     unit = np.median(diagonal)
     tolerance = max(TOLERANCE, 1e-14 * diagonal.max() / unit)  # rounding at a hub sets a floor
-    values, vectors = davidson(laplacian / unit, count, tolerance, np.empty((size, 0)) if known is None else known)
+    with threadpool_limits(1, "blas"):  # its threads would spin against the solver's own
+        values, vectors = davidson(laplacian / unit, count, tolerance, np.empty((size, 0)) if known is None else known)
     try:
         return checked(laplacian, values * unit, vectors, 1.01 * tolerance * unit)
     except Infeasible:

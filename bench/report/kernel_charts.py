@@ -42,7 +42,7 @@ def signed_kernels(rows: pd.DataFrame, figure: "Figure") -> None:
 
 
 def twins(rows: pd.DataFrame, figure: "Figure") -> None:
-    """One metric, with a panel for each kernel and its twins. Each has its own scale, or the worst would flatten all."""
+    """One metric, with a panel for each kernel and its twins. A shared scale would let the worst flatten all."""
     baselines, kernels = rows[rows["k"].isna()], rows[rows["k"].notna()]
     families = kernels.groupby(kernels["method"].str.partition("-")[0], sort=False)
     columns = min(3, len(families))
