@@ -16,16 +16,16 @@ from bench.schema import schema
 from bench.seeds import generator
 
 ITEMS = 435
-COMMUNITIES, PERSONAL_TASTES = 48, 12
-_TASTE_SPREAD = 1.0  # of the logarithm by which a community, or a personal taste, favours an item
-_PURCHASE_SHAPE, _MEAN_PURCHASES = 3.0, 30.0  # negative binomial; buying an item twice counts once
+_TASTES = 24  # of each of two sorts; a community is one pair of them
+_TASTE_SPREAD = 1.4  # of the logarithm by which a taste favours an item; wide enough to reach Last.fm's homophily
+_PURCHASE_SHAPE, _MEAN_PURCHASES = 3.0, 50.0  # negative binomial; buying an item twice counts once
 _DEGREE_EXPONENT, _DEGREE_CUT_OFF = 0.7, 20.0
 _BYTES_A_USER = 900
 
 
 @schema
 class Gaming:
-    """Each user has a community and a personal taste, which tilt a power law over items.
+    """Each user has a community, whose two tastes tilt a power law over items.
 
     `homophily` is how much more alike friends are than chance: 0.2 makes their mean item cosine 1.2 times that of
     shuffled links, as on FilmTrust, and 0 makes links carry no information. `sample` keeps about that many users, each
@@ -47,9 +47,8 @@ class Gaming:
         except Infeasible as why:
             raise BenchError(f"the generator {why}; lower dataset.users") from None
         tastes = _tastes(generator(self.seed, "tastes"))
-        kinds = generator(self.seed, "users").integers(len(tastes), size=self.users, dtype=np.int16)
-        owned = _purchases(tastes, kinds, generator(self.seed, "purchases"))
-        communities = (kinds // PERSONAL_TASTES).astype(np.uint8)
+        communities = generator(self.seed, "users").integers(len(tastes), size=self.users, dtype=np.int16)
+        owned = _purchases(tastes, communities, generator(self.seed, "purchases"))
         friends = _friendships(communities, self._inside_share(tastes), generator(self.seed, "friends"))
         users: pd.Index = pd.RangeIndex(self.users)
         if self.sample:
@@ -60,23 +59,27 @@ class Gaming:
 
     def _inside_share(self, tastes: np.ndarray) -> float:
         """The share of friendships that must stay inside a community for the homophily asked for."""
-        kinds = np.repeat(np.arange(len(tastes), dtype=np.int16), 100)
-        owned = _ones(_purchases(tastes, kinds, generator(self.seed, "calibration")))
-        members = len(kinds) // COMMUNITIES
-        inside = sp.csr_array((np.ones(len(kinds)), (kinds // PERSONAL_TASTES, np.arange(len(kinds)))))
+        communities = np.repeat(np.arange(len(tastes), dtype=np.int16), 100)
+        owned = _ones(_purchases(tastes, communities, generator(self.seed, "calibration")))
+        members = len(communities) // len(tastes)
+        inside = sp.csr_array((np.ones(len(communities)), (communities, np.arange(len(communities)))))
         sums = (inside @ scaled(owned, rows=inverse_norms(owned))).toarray()
         within = ((sums**2).sum(axis=1) - members).mean() / (members * (members - 1))
-        most = within / (((sums.sum(axis=0) ** 2).sum() - len(kinds)) / (len(kinds) * (len(kinds) - 1.0))) - 1
+        most = (
+            within
+            / (((sums.sum(axis=0) ** 2).sum() - len(communities)) / (len(communities) * (len(communities) - 1.0)))
+            - 1
+        )
         if self.homophily > most:
             raise BenchError(f"dataset.homophily={self.homophily} is out of reach; use at most {most - 0.005:.2f}")
         return float(self.homophily / most)
 
 
 def _tastes(rng: np.random.Generator) -> np.ndarray:
-    """For each kind of user, the chance that a purchase is of each item."""
+    """For each community, the chance that a purchase is of each item."""
     # A shifted power law, with the top 1% of items each owned by over half the users and the top 7.5% by over a tenth.
     target = 290 / (np.arange(1, ITEMS + 1) + 19.0) ** 2
-    logs = rng.standard_normal((COMMUNITIES, 1, ITEMS)) + rng.standard_normal((PERSONAL_TASTES, ITEMS))
+    logs = rng.standard_normal((_TASTES, 1, ITEMS)) + rng.standard_normal((_TASTES, ITEMS))
     tastes = np.exp(_TASTE_SPREAD * logs).reshape(-1, ITEMS) * target
     for _ in range(40):
         tastes /= tastes.sum(axis=1, keepdims=True)
@@ -86,16 +89,20 @@ def _tastes(rng: np.random.Generator) -> np.ndarray:
     return tastes / tastes.sum(axis=1, keepdims=True)
 
 
-def _purchases(tastes: np.ndarray, kinds: np.ndarray, rng: np.random.Generator) -> sp.csr_array:
-    order, blocks = np.argsort(kinds, kind="stable"), []
-    for taste, members in zip(tastes, np.bincount(kinds, minlength=len(tastes)), strict=True):
+def _purchases(tastes: np.ndarray, communities: np.ndarray, rng: np.random.Generator) -> sp.csr_array:
+    order, blocks = np.argsort(communities, kind="stable"), []
+    for taste, members in zip(tastes, np.bincount(communities, minlength=len(tastes)), strict=True):
         counts = 1 + rng.negative_binomial(
             _PURCHASE_SHAPE, _PURCHASE_SHAPE / (_PURCHASE_SHAPE + _MEAN_PURCHASES - 1), members
         )
         # Dealing out a multinomial total is the same as drawing each purchase, and several times quicker.
         items = np.repeat(np.arange(ITEMS, dtype=np.int32), rng.multinomial(counts.sum(), taste))
         buyers = rng.permutation(np.repeat(np.arange(members, dtype=np.int32), counts))
-        blocks.append(sp.csr_array((np.ones(len(items), bool), (buyers, items)), shape=(members, ITEMS)))
+        owned = np.zeros(members * ITEMS, bool)
+        owned[buyers * ITEMS + items] = True
+        cells = np.flatnonzero(owned).astype(np.int32)
+        starts = np.searchsorted(cells, ITEMS * np.arange(members + 1)).astype(np.int32)
+        blocks.append(sp.csr_array((np.ones(len(cells), bool), cells % ITEMS, starts), shape=(members, ITEMS)))
     places = np.empty_like(order)
     places[order] = np.arange(len(order))
     return sp.vstack(blocks, format="csr")[places]
