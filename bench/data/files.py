@@ -8,6 +8,7 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from bench.data.columns import INTERACTIONS, SOCIAL, Columns
 from bench.data.fetch import checksum
@@ -105,9 +106,10 @@ def _lookalikes(ids: pd.Index) -> list[str]:
     """Ids are exact, since many real ones differ only by case. A slip of typing looks the same, so say when they do."""
     if ids.dtype.kind != "O":
         return []
-    plain = ids.str.normalize("NFKC").str.lower().str.rstrip(".")
-    if plain.is_unique:
+    folded = pc.utf8_rtrim(pc.utf8_lower(pc.utf8_normalize(pa.array(ids), "NFKC")), ".")
+    if len(folded.unique()) == len(ids):
         return []
+    plain = pd.Index(folded.to_pandas())
     pair = " and ".join(map(repr, ids[plain == plain[plain.duplicated()][0]][:2]))
     return [
         f"Ids that differ only in case, form or a full stop, such as {pair}, kept apart: {plain.duplicated().sum():,}"

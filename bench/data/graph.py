@@ -87,6 +87,10 @@ class Graph:
             digest.update(self.times.tobytes())
         return digest.hexdigest()
 
+    def load(self) -> "Graph":
+        """A graph is the `Dataset` of itself."""
+        return self
+
     def ownership(self, counts: bool) -> sp.csr_array:
         """Links weighted by their counts, or all by 1."""
         if counts and (self.interactions.data <= 0).any():

@@ -79,8 +79,9 @@ def _numbered(*columns: pd.Series) -> tuple[list[np.ndarray], pd.Index]:
     if not all(ids.dtype.kind in "iu" for ids in seen if len(ids)):
         seen = [(ids.astype("int64") if _whole(ids) else ids).astype(str) for ids in seen]
     present = [ids for ids in seen if len(ids)] or seen[:1]
-    union = present[0].append(present[1:]).unique().sort_values()
-    return [union.get_indexer(ids)[codes] for ids, (codes, _) in zip(seen, coded, strict=True)], union
+    places, union = present[0].append(present[1:]).factorize(sort=True)
+    starts = np.cumsum([0, *map(len, seen)])
+    return [places[start:][codes] for start, (codes, _) in zip(starts, coded, strict=False)], union
 
 
 def _whole(ids: pd.Index) -> bool:
@@ -110,6 +111,7 @@ def _matrix(
     rivals = np.flatnonzero(np.append(repeats, False) | np.append(False, repeats)) if repeats.any() else order[:0]
     entries = order[rivals]
     order[rivals] = entries[np.lexsort((entries, entries if times is None else times[entries], ordered[rivals]))]
-    kept = order[np.append(~repeats, True)[: len(order)]]
-    starts = np.append(0, np.cumsum(np.bincount(rows[kept], minlength=shape[0]))).astype(np.int32)
-    return sp.csr_array((values[kept], columns[kept].astype(np.int32), starts), shape=shape), kept
+    last = np.append(~repeats, True)[: len(order)]
+    kept, keys = order[last], ordered[last]
+    starts = np.searchsorted(keys, np.arange(shape[0] + 1) * shape[1]).astype(np.int32)
+    return sp.csr_array((values[kept], (keys % max(shape[1], 1)).astype(np.int32), starts), shape=shape), kept

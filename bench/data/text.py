@@ -1,5 +1,6 @@
 """Find the table in a text file as people save one. Arrow parses it; this finds its separator and first line."""
 
+import codecs
 import csv
 import gzip
 import re
@@ -18,7 +19,7 @@ from bench.errors import BenchError
 
 MOST_BYTES = 2 * 10**9
 _SEPARATORS = "\t", ";", ",", "|", " "  # in order of preference: a file with semicolons may have decimal commas
-_HEAD_LINES = 300
+_HEAD_LINES, _HEAD_BYTES = 300, 2**20
 _NUMBER = re.compile(r"[-+]?[\d.,]+(e[-+]?\d+)?", re.IGNORECASE)
 
 
@@ -32,7 +33,7 @@ class Cells:
 
 def read_text(path: Path, columns: Columns) -> Cells:
     content = _content(path)
-    lines = content[: 2**20].decode(errors="ignore").split("\n")[:_HEAD_LINES]
+    lines = content[:_HEAD_BYTES].decode(errors="ignore").split("\n")[:_HEAD_LINES]
     separator, width = _separator(lines, path, columns)
     rows = [_cells(line.lstrip("#% "), separator) for line in lines]
     data = [n for n, row in enumerate(rows) if len(row) == width and _filled(row) >= 2 and not _is_comment(lines[n])]
@@ -43,9 +44,10 @@ def read_text(path: Path, columns: Columns) -> Cells:
     notes = [f"{path.name}: skipped {len(titles)} title line(s), from {titles[0][:40]!r}"] if titles else []
 
     frame = _parsed(_body(content, first, separator, path), first, separator, width, path)
-    frame = frame[(frame != "").any(axis=1)]
-    if header is not None:  # files that were joined repeat it
-        frame = frame[(frame != rows[header]).any(axis=1)]
+    for unwanted in ([""] * width, *([] if header is None else [rows[header]])):  # joined files repeat the header
+        suspects = frame[frame["0"] == unwanted[0]]
+        if len(dropped := suspects.index[(suspects == unwanted).all(axis=1)]):
+            frame = frame[~frame.index.isin(dropped)]
     chosen = pd.DataFrame({role: frame.iloc[:, places[role]] for role in sorted(places, key=places.__getitem__)})
     return Cells(chosen, separator, header is None, notes)
 
@@ -56,11 +58,12 @@ def _content(path: Path) -> bytes:
     if len(content) > MOST_BYTES:
         raise BenchError(f"{path.name} unpacks to over {MOST_BYTES / 1e9:g} GB, the limit; use a sample of it")
     try:
-        text = content.decode("utf-8-sig")
+        content.decode()
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise BenchError(f"{path.name}, line {line}: not UTF-8 text; save the file as CSV UTF-8 or Parquet") from None
-    return text.replace("\r\n", "\n").replace("\r", "\n").encode()
+    content = content.removeprefix(codecs.BOM_UTF8)
+    return content.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in content else content
 
 
 def _is_comment(line: str) -> bool:
@@ -106,10 +109,11 @@ def _header(rows: list[list[str]], data: list[int], width: int, columns: Columns
 
 
 def _body(content: bytes, first: int, separator: str, path: Path) -> bytes:
-    """The lines from `first` on, with comments and blanks emptied so that every line keeps its number."""
-    body = b"\n" + content.split(b"\n", first)[-1] if content.count(b"\n") >= first else b"\n"
+    """A newline, then the lines from `first` on, with comments and blanks emptied so that every line keeps its number."""
+    skipped = sum(len(line) + 1 for line in content[:_HEAD_BYTES].split(b"\n")[:first])
+    body = b"".join([b"\n", memoryview(content)[skipped:], b"\n" * (skipped >= len(content))])
     mark = re.escape(separator.encode())
-    if b"\n#" in body or b"\n%" in body:
+    if b"#" in body or b"%" in body:  # here and below, looking for one byte is many times quicker than for two
         body = re.sub(rb"\n[#%](?:[ #%][^\n]*|[^\n" + mark + rb"]*(?=\n|$))", b"\n", body)
         if (start := body.find(b"\n#")) >= 0:
             line = first + body.count(b"\n", 0, start + 1)
@@ -119,9 +123,9 @@ def _body(content: bytes, first: int, separator: str, path: Path) -> bytes:
             )
     if separator == " " and any(gap in body for gap in (b"\t", b"  ", b"\n ", b" \n")):
         body = re.sub(rb"  +", b" ", body.replace(b"\t", b" ")).replace(b"\n ", b"\n").replace(b" \n", b"\n")
-    elif separator != " ":
+    elif separator != " " and b'"' in body:
         body = body.replace(separator.encode() + b' "', separator.encode() + b'"')
-    return body[1:].rstrip(b" \n\x1a") + b"\n"
+    return body.replace(b"\x1a", b"")  # DOS's mark for the end of a file
 
 
 def _parsed(body: bytes, first: int, separator: str, width: int, path: Path) -> pd.DataFrame:
@@ -133,7 +137,7 @@ def _parsed(body: bytes, first: int, separator: str, width: int, path: Path) -> 
 
     try:
         table = pyarrow.csv.read_csv(
-            pa.py_buffer(body),
+            pa.py_buffer(body)[1:],
             pyarrow.csv.ReadOptions(column_names=names, use_threads=False),  # threads lose the line numbers
             pyarrow.csv.ParseOptions(
                 delimiter=separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=on_ragged
@@ -150,4 +154,6 @@ def _parsed(body: bytes, first: int, separator: str, width: int, path: Path) -> 
             f"{width}, in {ragged[0].text[:60]!r}; mend or remove the line"
         ) from None
     lines = first + np.delete(np.arange(1, len(table) + len(blank) + 1), [row.number - 1 for row in blank])
-    return pd.DataFrame({name: table[name].to_pandas().str.strip() for name in names}).set_axis(lines)
+    frame = table.to_pandas(types_mapper=pd.ArrowDtype).set_axis(lines)
+    padded = not body.isascii() or any(gap in body for gap in {b" ", b"\t"} - {separator.encode()})
+    return frame.apply(lambda cells: cells.str.strip()) if padded else frame

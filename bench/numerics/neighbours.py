@@ -17,7 +17,7 @@ _BYTES_A_LINK = 16  # the most that bitmaps may take, which is about what lists 
 
 
 class _Candidates(NamedTuple):
-    """The rows to search among, shortest first, by column: as bitmaps if they are binary and dense, or else as lists."""
+    """The rows to search, shortest first, by column: as bitmaps if binary and dense, or else as lists."""
 
     rows: np.ndarray
     scales: np.ndarray  # 1 / norm, which never rises

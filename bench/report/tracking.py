@@ -26,6 +26,7 @@ _QUIET_AND_QUICK = {
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
     "MLFLOW_LOGGING_LEVEL": "ERROR",
 }
+_NOT_GENERATIVE = {"mlflow.experimentKind": "custom_model_development"}  # or the UI opens on traces, not runs
 _PATIENCE_SECONDS = 30
 
 
@@ -116,7 +117,7 @@ def _experiment(client: Any, name: str, artifacts: str | None) -> str:
     found = client.get_experiment_by_name(name)
     if found and found.lifecycle_stage == "deleted":  # its name stays taken
         client.restore_experiment(found.experiment_id)
-    return found.experiment_id if found else client.create_experiment(name, artifacts)
+    return found.experiment_id if found else client.create_experiment(name, artifacts, _NOT_GENERATIVE)
 
 
 def _each(values: pd.Series) -> str:

@@ -43,7 +43,7 @@ class Task(Protocol):
 class KernelCurves:
     """`alphas` replaces a kernel's grid of α. A held-out size left unset is a tenth of the links."""
 
-    dataset: Dataset | Graph
+    dataset: Dataset
     ks: Counts
     small_k: PositiveInt  # up to which the slides find the best k
     seed: NonNegativeInt = 0
@@ -59,9 +59,6 @@ class KernelCurves:
             raise BenchError(f"the {fixed} kernel has no α; leave alphas.{fixed} out")
         if not self._grids():
             raise BenchError("stochastic diffusion has no unsigned form; add another kernel, or other signs")
-
-    def graph(self) -> Graph:
-        return self.dataset if isinstance(self.dataset, Graph) else self.dataset.load()
 
     def holdout(self, links: int) -> Holdout:
         if self.split.kind == "leave_one_out":

@@ -39,7 +39,7 @@ class KernelsRatings(KernelCurves):
     ranked_users: PositiveInt = 1000  # at most so many have every unrated item ranked
 
     def run(self, context: Context) -> Results:
-        graph = self.graph()
+        graph = self.dataset.load()
         if not graph.interactions.nnz:
             raise BenchError(f"{graph.name} has no ratings; choose data that has, or experiment=kernels_signed")
         if graph.n_users > MOST_USERS:

@@ -1,7 +1,5 @@
 """The title of Kunegis et al.'s slides: the time and memory that a decomposition takes, against k and graph size."""
 
-import time
-import tracemalloc
 from collections.abc import Callable
 from functools import partial
 from typing import Annotated
@@ -11,7 +9,7 @@ import pandas as pd
 from pydantic import Field, NonNegativeInt, PositiveInt
 from scipy.sparse.csgraph import breadth_first_order
 
-from bench.data.graph import Dataset, Graph
+from bench.data.graph import Dataset
 from bench.errors import BenchError, Infeasible
 from bench.kernels.networks import Network, augmented_network
 from bench.kernels.spectra import Matrix
@@ -19,6 +17,7 @@ from bench.numerics.eigenpairs import all_eigenpairs
 from bench.results import Results
 from bench.schema import schema
 from bench.studies.context import Context
+from bench.studies.cost import measured
 from bench.studies.kernel_curves import Counts
 
 _MATRICES = {
@@ -36,7 +35,7 @@ class KernelsScaling:
     A part is the nodes that a breadth-first search from the best-connected one meets first. Nothing is cached.
     """
 
-    dataset: Dataset | Graph
+    dataset: Dataset
     ks: Counts = Field(default_factory=lambda: [1, 2, 4, 8, 16, 32])
     size_k: PositiveInt = 16
     halvings: NonNegativeInt = 6
@@ -45,7 +44,7 @@ class KernelsScaling:
     seed: NonNegativeInt = 0  # every study takes one; nothing here is drawn
 
     def run(self, context: Context) -> Results:
-        graph = self.dataset if isinstance(self.dataset, Graph) else self.dataset.load()
+        graph = self.dataset.load()
         adjacency = augmented_network(graph, 1.0).adjacency
         order = breadth_first_order(abs(adjacency), np.diff(adjacency.indptr).argmax(), return_predecessors=False)
         sizes = [size for halving in range(self.halvings, -1, -1) if (size := len(order) >> halving) >= _FEWEST_NODES]
@@ -67,7 +66,7 @@ class KernelsScaling:
             case = f"{name}, {size:,} nodes, k = {k or 'all'}"
             context.progress(case, done, len(jobs))
             try:
-                cost = np.median([_cost(job) for _ in range(self.repeats)], axis=0)
+                cost = np.median([measured(job)[1:] for _ in range(self.repeats)], axis=0)
                 rows.append((graph.label, name, k, size, parts[size].adjacency.nnz // 2, *cost))
             except Infeasible as why:
                 skipped[case] = str(why)
@@ -77,14 +76,3 @@ class KernelsScaling:
         metrics = whole.melt(columns[:3], columns[5:], "metric").assign(ci_low=np.nan, ci_high=np.nan)
         facts = {"data": graph.describe(), "size_k": self.size_k, "skipped": skipped}
         return Results("kernels_scaling", {"scaling": scaling, "metrics": metrics}, facts)
-
-
-def _cost(job: Callable[[], object]) -> tuple[float, float]:
-    """Seconds, and the most megabytes that its arrays held at once."""
-    tracemalloc.start()
-    try:
-        start = time.perf_counter()
-        job()
-        return time.perf_counter() - start, tracemalloc.get_traced_memory()[1] / 1e6
-    finally:
-        tracemalloc.stop()

@@ -33,7 +33,7 @@ class KernelsSigned(KernelCurves):
             raise BenchError(
                 f"signed links are held out at random, by the pair; leave split.kind={self.split.kind} out"
             )
-        graph = self.graph()
+        graph = self.dataset.load()
         if not (graph.social.data < 0).any() or not (graph.social.data > 0).any():
             raise BenchError(
                 f"{graph.name} does not have both friends and foes; choose dataset=slashdot or bitcoin, "

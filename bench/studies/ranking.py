@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, NonNegativeInt
 
-from bench.data.graph import Dataset, Graph
+from bench.data.graph import Dataset
 from bench.data.profile import profile
 from bench.data.splits import Holdout, Split
 from bench.errors import BenchError
@@ -23,7 +23,7 @@ from bench.studies.trials import Trial, run_trials
 
 @schema
 class Ranking:
-    dataset: Dataset | Graph
+    dataset: Dataset
     methods: Annotated[list[Tuned], Field(min_length=1)]
     seed: NonNegativeInt = 0
     repeats: Annotated[int, Field(ge=1, le=1000)] = 5
@@ -36,7 +36,7 @@ class Ranking:
             raise BenchError(f"two methods are labelled {repeated}; give one another, as in methods.NAME.label=Other")
 
     def run(self, context: Context) -> Results:
-        graph = self.dataset if isinstance(self.dataset, Graph) else self.dataset.load()
+        graph = self.dataset.load()
         if not graph.interactions.nnz:
             raise BenchError(f"{graph.name} has no items to rank; choose data that has, or experiment=kernels_signed")
         about = profile(graph)

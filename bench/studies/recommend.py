@@ -30,7 +30,7 @@ _BYTES_A_ROW = 200  # in arrays, the table and its files together
 class Recommend:
     """Unset parameters are tuned on validation links; the method is then fitted to all links."""
 
-    dataset: Dataset | Graph
+    dataset: Dataset
     methods: Annotated[list[Tuned], Field(min_length=1)]
     users: Annotated[list[Any], Field(min_length=1)] | None = None  # unset: everyone
     n: Annotated[int, Field(ge=1, le=10_000)] = 10
@@ -42,7 +42,7 @@ class Recommend:
             raise BenchError("recommend takes one method; choose it with methods=[NAME], or methods=[] beside your own")
 
     def run(self, context: Context) -> Results:
-        graph = self.dataset if isinstance(self.dataset, Graph) else self.dataset.load()
+        graph = self.dataset.load()
         users = np.arange(graph.n_users) if self.users is None else pd.unique(graph.user_positions(self.users))
         about, entry = profile(graph), self.methods[0].seeded(derive_seed(self.seed, "method", 0))
         context.say(about.text())

@@ -65,13 +65,13 @@ class WalkScaling:
 class MonteCarloError:
     """Scoring is timed after fitting, which the exact and the simulated walk share."""
 
-    dataset: Dataset | Graph
+    dataset: Dataset
     walks: Counts = Field(default_factory=lambda: [10, 100, 1000, 10_000, 100_000])
     queries: PositiveInt = 1000
     seed: NonNegativeInt = 0
 
     def run(self, context: Context) -> Results:
-        graph = self.dataset if isinstance(self.dataset, Graph) else self.dataset.load()
+        graph = self.dataset.load()
         users, walk = _some_users(graph, self.queries, self.seed), Absorbing(**_WALK).fit(graph)
         walk.score(users)  # so that no timing includes compiling
         exact, exact_seconds = timed(partial(walk.score, users))
