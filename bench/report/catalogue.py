@@ -1,0 +1,94 @@
+"""What the gallery shows, and from which stored runs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from bench.report.across_runs import overtaking, spectral_recall
+from bench.report.claims import Runs, ledger, ledger_table
+from bench.report.items import Item, items_of
+from bench.report.readings import readings_chart, readings_table
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    name: str
+    about: str
+    runs: tuple[str, ...]
+    make: Callable[[Runs], Item]
+
+
+def _from(run: str, item: str, name: str, about: str) -> Exhibit:
+    """One of the items in a run's own report."""
+    return Exhibit(name, about, (run,), lambda runs: next(each for each in items_of(runs(run)) if each.name == item))
+
+
+def _made(make: Callable[..., Item], name: str, about: str, *names: str) -> Exhibit:
+    return Exhibit(name, about, names, lambda runs: make(*map(runs, names)))
+
+
+_SOCIAL = {"youtube": "YouTube", "lastfm": "Last.fm", "filmtrust": "FilmTrust"}
+_RECALL = "recall_by_popularity"
+
+CATALOGUE = {
+    "papers": [
+        Exhibit("claims", "The claims ledger", (), ledger_table),
+        _from("chain", "chain", "singh_figure_1", "Singh, Figure 1"),
+        _from("gaming_small", "scores", "singh_table_1", "Singh, Table 1"),
+        _from("gaming_small", _RECALL, "singh_figure_2", "Singh, Figure 2"),
+        _from("gaming_large", "scores", "singh_table_2", "Singh, Table 2"),
+        _from("gaming_large", _RECALL, "singh_figure_3", "Singh, Figure 3"),
+        _from("nips_absorbing", "scores", "singh_table_3", "Singh, Table 3"),
+        _from("nips_absorbing", _RECALL, "singh_figure_4", "Singh, Figure 4"),
+        _from("nips_rare_words", _RECALL, "rare_words", "Figure 4 from 60,000 test links"),
+        _made(spectral_recall, "singh_figure_5", "Singh, Figure 5", "gaming_small", "nips_absorbing"),
+        _from("nips_absorbing", "surface_1", "nips_surface", "Singh, §6.5: learning (α, β)"),
+        _made(readings_table, "readings_table", "Why Table 3 differs", "nips_readings"),
+        _made(readings_chart, "readings", "Why Table 3 differs, as a figure", "nips_readings"),
+        _from("gaming_statistics", "calibration", "gaming_calibration", "The synthetic gaming data"),
+        _from("gaming_statistics", "distributions", "gaming_distributions", "Its distributions"),
+        _from("kernels_movielens", "rmse_against_k", "kunegis_prediction", "Kunegis, prediction"),
+        _from("kernels_movielens", "ndcg_at_10_against_k", "kunegis_recommendation", "Kunegis, recommendation"),
+        _from("kernels_movielens", "ndcg_all_at_10_against_k", "kunegis_all_items", "The same, among all items"),
+        _from("kernels_movielens", "best_k_scores", "movielens_best_k", "Each kernel's best k on MovieLens"),
+        _from("kernels_slashdot", "sign_score_against_k", "kunegis_slashdot", "Kunegis, the Slashdot Zoo"),
+        _from("kernels_slashdot", "auc_against_k", "slashdot_auc", "The same, as AUC"),
+        _from("kernels_slashdot", "best_k_scores", "slashdot_best_k", "Each kernel's best k on Slashdot"),
+        _from("kernels_bitcoin", "sign_score_against_k", "bitcoin_signs", "Signed against unsigned, on Bitcoin"),
+        _from("kernels_bitcoin", "best_k_scores", "bitcoin_best_k", "Each kernel's best k on Bitcoin"),
+    ],
+    "further": [
+        _from("homophily", "sweep_plot", "homophily", "Homophily"),
+        _made(overtaking, "homophily_overtaking", "Where the walk overtakes", "homophily"),
+        *(
+            _from(f"compare_{data}", item, f"{data}_{name}", f"{title}: {about}")
+            for data, title in _SOCIAL.items()
+            for item, name, about in (
+                ("scores", "scores", "every method"),
+                (_RECALL, "recall", "recall against popularity"),
+                ("by_user", "by_user", "by the user's items and friends"),
+            )
+        ),
+        _from("monte_carlo", "error_curves", "monte_carlo", "Simulating the walk"),
+        _from("walk_scaling", "cost_curves", "walk_scaling", "The walk up to ten million users"),
+        _from("walk_scaling", "cost_table", "walk_scaling_table", "The same, as a table"),
+    ],
+}
+
+
+def _r_populations(runs: Runs, *names: str) -> dict[str, Any]:
+    scores = {name: runs(name)["metrics"].query("metric == 'r_population'") for name in names}
+    return {name: dict(zip(rows["method"], rows["value"].round(4), strict=True)) for name, rows in scores.items()}
+
+
+def _papers_headline(runs: Runs) -> dict[str, Any]:
+    table_3 = _r_populations(runs, "nips_absorbing")["nips_absorbing"]
+    verdicts = ledger(runs)["verdict"].value_counts().sort_index()
+    return {"claims": verdicts.to_dict(), "nips": {name: table_3[name] for name in ("Absorbing-10", "Cosine-10")}}
+
+
+def _further_headline(runs: Runs) -> dict[str, Any]:
+    return {}
+
+
+HEADLINES = {"papers": _papers_headline, "further": _further_headline}

@@ -1,0 +1,79 @@
+"""Redraw `paper_figures/` from its stored tables, with no data and no network."""
+
+import json
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+from bench.errors import BenchError
+from bench.places import PACKAGE
+from bench.report.catalogue import CATALOGUE, HEADLINES, Exhibit
+from bench.report.claims import Runs
+from bench.report.folder import RunFolder, read_run, write_whole
+from bench.report.items import Item, Table
+from bench.report.render import files, markdown
+from bench.schema import schema
+
+_OPENING = """\
+# Gallery
+
+Every table and figure here is drawn from the tables in `results/` by `python -m bench experiment=figures`, which also
+writes this page. `dvc repro` recomputes those tables from the raw data. Tables come as Markdown, CSV and LaTeX (with
+the packages booktabs and graphicx), and figures as PNG and PDF.
+"""
+_HEADINGS = {"papers": "The papers' tables and figures", "further": "Further studies"}
+
+
+@schema
+class Gallery:
+    source: str | None = None  # the folder that holds `results/`; unset, the checkout's `paper_figures`
+    part: Literal["papers", "further", "index"] | None = None  # unset, all three
+
+    def redraw(self, output_dir: str | None) -> str:
+        source = Path(self.source or PACKAGE.parent / "paper_figures").expanduser()
+        if not (source / "results").is_dir():
+            raise BenchError(f"{source} holds no results; run this in a checkout, or set source=PATH/paper_figures")
+        target = Path(output_dir).expanduser() if output_dir else source
+        runs: Runs = cache(lambda name: read_run(source / "results" / name))
+
+        def write(folder: Path, drawn: dict[str, bytes]) -> None:
+            if target.resolve() == source.resolve():
+                write_whole(folder, drawn)
+            else:  # someone's own folder, where nothing of theirs may be replaced
+                RunFolder(folder).write(drawn)
+
+        for part, exhibits in CATALOGUE.items():
+            if self.part in (None, part):
+                drawn = {name: content for each in exhibits for name, content in files(_item(each, runs)).items()}
+                write(target / part, drawn)
+                write(target, {f"{part}.json": json.dumps(HEADLINES[part](runs), indent=1).encode() + b"\n"})
+        if self.part in (None, "index"):
+            write(target, {"README.md": _index(runs).encode()})
+        return f"Figures  {target}"
+
+
+def _item(exhibit: Exhibit, runs: Runs) -> Item:
+    return replace(exhibit.make(runs), name=exhibit.name)
+
+
+def _index(runs: Runs) -> str:
+    lines = [_OPENING]
+    for part, exhibits in CATALOGUE.items():
+        lines += [f"## {_HEADINGS[part]}\n", "| Item | Files | Computed by |", "| --- | --- | --- |"]
+        shown = []
+        for exhibit in exhibits:
+            item, stem = _item(exhibit, runs), f"{part}/{exhibit.name}"
+            suffixes = ("md", "csv", "tex") if isinstance(item, Table) else ("png", "pdf")
+            links = f"`{exhibit.name}` " + " ".join(f"[{suffix}]({stem}.{suffix})" for suffix in suffixes)
+            commands = "<br>".join(f"`{_command(runs(run).facts['command'])}`" for run in exhibit.runs)
+            lines.append(f"| {exhibit.about} | {links} | {commands or 'the runs below'} |")
+            body = markdown(item) if isinstance(item, Table) else f"![{item.title}]({stem}.png)\n\n{item.note}\n"
+            shown += [f"### {exhibit.about}\n", *[f"{item.title}\n"] * isinstance(item, Table), body]
+        lines += ["", *shown]
+    return "\n".join(lines)
+
+
+def _command(typed: str) -> str:
+    """Without the settings that only say where results go."""
+    return " ".join(word for word in typed.split() if not word.startswith(("publish=", "tracking=", "report=")))

@@ -1,0 +1,3 @@
+# @package _global_
+# Redraw paper_figures/ from its stored tables
+study: bench.report.gallery.Gallery
