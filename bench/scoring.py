@@ -13,6 +13,7 @@ import numpy as np
 
 from bench.data.graph import Graph
 from bench.errors import BenchError
+from bench.schema import require_set
 
 TILE_CELLS = 3_000_000  # 24 MB of scores: large enough to keep threads busy, small enough to be reused from cache
 
@@ -101,6 +102,9 @@ class GridScorer:
 
     method: Any
     graph: Graph
+
+    def __post_init__(self) -> None:
+        require_set(self.method)
 
     def score(self, users: np.ndarray) -> np.ndarray:
         out = np.empty((len(users), self.graph.n_items))

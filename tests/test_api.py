@@ -56,6 +56,12 @@ def test_the_conformance_suite_catches_faults(fault):
         check_method(Faulty(fault))
 
 
+@pytest.mark.parametrize("method", [Absorbing(beta=1), Cosine(), Spectral()])
+def test_fitting_directly_needs_every_parameter(method):
+    with pytest.raises(BenchError, match="is unset"):
+        method.fit(GRAPH)
+
+
 def test_the_example_method_conforms():
     check_method(located(f"{ROOT}/examples/friend_vote.py:FriendVote", "")())
 

@@ -109,7 +109,7 @@ def _header(rows: list[list[str]], data: list[int], width: int, columns: Columns
 
 
 def _body(content: bytes, first: int, separator: str, path: Path) -> bytes:
-    """A newline, then the lines from `first` on, with comments and blanks emptied so that every line keeps its number."""
+    """A newline, then the lines from `first` on, with comments and blanks emptied so that lines keep their numbers."""
     skipped = sum(len(line) + 1 for line in content[:_HEAD_BYTES].split(b"\n")[:first])
     body = b"".join([b"\n", memoryview(content)[skipped:], b"\n" * (skipped >= len(content))])
     mark = re.escape(separator.encode())

@@ -17,7 +17,7 @@ from bench.numerics.lanes import LANES
 from bench.numerics.products import normalise_rows
 from bench.numerics.propagation import Chain, Push, Sweep
 from bench.numerics.threads import thread_count
-from bench.schema import schema, tuned
+from bench.schema import require_set, schema, tuned
 from bench.scoring import TILE_CELLS, Query, Tile
 
 MOST_HOPS = 10_000
@@ -50,6 +50,7 @@ class Absorbing(Transitions):
         return (1 - self.alpha) * self.alpha ** np.arange(hops + 1)
 
     def fit(self, graph: Graph) -> "Walk":
+        require_set(self)
         return Walk(self.chain(graph), self.hop_weights(), graph)
 
     @staticmethod

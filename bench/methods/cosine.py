@@ -14,7 +14,7 @@ from bench.numerics.neighbours import Neighbours
 from bench.numerics.products import normalise_rows, scaled, sparse_sparse, stochastic
 from bench.numerics.similarity import inverse_norms
 from bench.numerics.two_step import TwoStep
-from bench.schema import schema, tuned
+from bench.schema import require_set, schema, tuned
 from bench.scoring import TILE_CELLS, Query, Tile
 
 
@@ -31,6 +31,7 @@ class Cosine:
         return f"Cosine-{str(self.neighbours or 'N').capitalize()}"
 
     def fit(self, graph: Graph) -> "NearestUsers":
+        require_set(self)
         return NearestUsers(self, graph)
 
     @staticmethod

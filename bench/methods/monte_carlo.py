@@ -13,7 +13,7 @@ from bench.methods.id_order import fit_in_id_order
 from bench.methods.transitions import Transitions
 from bench.numerics.products import inverse
 from bench.numerics.simulation import Simulation
-from bench.schema import schema, tuned
+from bench.schema import require_set, schema, tuned
 from bench.scoring import Scorer
 from bench.seeds import derive_seed
 
@@ -31,6 +31,7 @@ class MonteCarlo(Transitions):
         return f"MonteCarlo-{self.hops}"
 
     def fit(self, graph: Graph) -> Scorer:
+        require_set(self)
         return fit_in_id_order(lambda each: SimulatedWalk(self, Simulation(self.chain(each)), each.users), graph)
 
 

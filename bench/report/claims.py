@@ -94,7 +94,7 @@ def ledger_table(runs: Runs) -> Table:
     counts = frame["Verdict"].value_counts()
     note = (
         f"Of {len(frame)} claims, {counts.get(HOLDS, 0)} hold, {counts.get(FAILS, 0)} do not and "
-        f"{counts.get(UNCLEAR, 0)} are inconclusive. Brackets are 95% intervals, paired unless the test says otherwise. "
+        f"{counts.get(UNCLEAR, 0)} are inconclusive. Brackets are 95% intervals, paired unless marked. "
         "Where a claim makes several comparisons, all must pass, and the weakest is shown."
     )
     return Table("claims", "Which claims hold", frame, note)

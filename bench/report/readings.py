@@ -28,7 +28,8 @@ def readings_table(sweep: Results) -> Table:
     claimed = margins.index[margins["ci_low"] > _claim().above]
     nearest = (scores - printed).abs().idxmin()
     note = (
-        f"Rₚ; the gap is the root-mean-square distance from the published column. The nearest reading is {gaps.idxmin()}. "
+        f"Rₚ; the gap is the root-mean-square distance from the published column. "
+        f"The nearest reading is {gaps.idxmin()}. "
         f"Method by method: {'; '.join(f'{method}, {reading}' for method, reading in nearest.items())}. "
         f"Readings under which the walk is clearly over {_claim().above:g} times the best cosine method: "
         f"{', '.join(claimed) or 'none'}. python -m bench --help describes each reading."

@@ -77,7 +77,8 @@ def _suite_code() -> str:
 @functools.cache
 def _outside_code(cls: type) -> str:
     """The class's file, the Python files beside it, and every loaded module that is not part of an installation."""
-    loaded = {Path(file) for module in list(sys.modules.values()) if (file := vars(module).get("__file__"))}
+    named = (getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values()))
+    loaded = {Path(file) for file in named if isinstance(file, str)}
     known = (PACKAGE, Path(sys.prefix), Path(sys.base_prefix))
     files = {file for file in loaded if not any(map(file.is_relative_to, known))}
     if own := getattr(sys.modules[cls.__module__], "__file__", None):

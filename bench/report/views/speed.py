@@ -27,7 +27,7 @@ def items(results: Results) -> list[Item]:
     reads = " and ".join(f"{speed:.0f} GB/s {how}" for how, speed in facts["bandwidth_gb_per_s"].items())
     note = (
         f"Medians on {facts['machine']['cores']} cores. ~ marks a time scaled up from a part of the work. "
-        f"Compiling, once for each installation, takes {facts['compile_seconds']:.0f} s more. Memory is read at {reads}.{sweeps}"
+        f"Compiling once takes {facts['compile_seconds']:.0f} s more. Memory is read at {reads}.{sweeps}"
         + "".join(f" {job} was left out: {why}." for job, why in facts["left_out"].items())
     )
     versions = ", ".join(f"{name} {version}" for name, version in facts["peers"].items())
