@@ -16,7 +16,7 @@ from bench.cli.build import entry
 from bench.methods.ease import Ease
 from bench.methods.learned import Learned
 from bench.methods.learned.model import Pass, Standardiser, initial_weights, rank_loss
-from bench.methods.learned.ridge import STRENGTHS, ItemRidge, UserRidge
+from bench.methods.learned.ridge import EASE_RIDGE, STRENGTHS, ItemRidge, UserRidge
 from bench.methods.learned.routes import Routes
 from bench.methods.learned.training import masked_examples
 from bench.methods.utility import Utility
@@ -68,7 +68,8 @@ def test_routes_and_shortlist_match_dense_formulas(seed, shortlist):
     cosines = dense.cosines(links * np.sqrt(utility) / (graph.owners + 1) ** 0.25) * others
     norms = np.sqrt(picks.sum(axis=0) + 1)
     similar = links.T @ picks / np.outer(norms, norms) * (1 - np.eye(graph.n_items))
-    routes = [steps @ picks, (steps @ steps * others) @ picks, *[cosines**2 @ picks] * 2]
+    routes = [steps @ picks, (steps @ steps * others) @ picks, dense.cosines(links) ** 2 * others @ picks]
+    routes.append(dense.cosine_n(links, graph.n_users))
     routes = np.stack([*routes, links @ similar, links @ similar**3], axis=-1)
     gains = routes * (utility * (links == 0))[..., None]
     shares = gains / np.maximum(gains.max(axis=1, keepdims=True), 1e-300)
@@ -92,15 +93,17 @@ def test_both_ridges_regress_each_row_on_the_others():
     for place, strength in enumerate(STRENGTHS):
         rest = np.delete(rows, user, 0)
         weights = np.linalg.solve(rest @ rest.T + strength * np.eye(len(rest)), rest @ rows[user])
-        assert_allclose(by_user.scores(EVERYONE)[place][user], weights @ np.delete(links, user, 0), atol=1e-12)
+        assert_allclose(by_user.scores(EVERYONE)[1 + place][user], weights @ np.delete(links, user, 0), atol=1e-12)
         rest = np.delete(links, item, 1)
         ridge = np.diag(strength * (20 + 0.05 * rest.sum(axis=0)))
         weights = np.linalg.solve(rest.T @ rest + ridge, rest.T @ links[:, item])
         assert_allclose(by_item.scores(EVERYONE)[place][:, item], rest @ weights, atol=1e-12)
+    ease = Ease(ridge=EASE_RIDGE).fit(GRAPH).score(EVERYONE)
+    assert_allclose(by_user.scores(EVERYONE)[0][links == 0], ease[links == 0], atol=1e-9)
     for ridge in (by_user, by_item):
         scores = ridge.scores(EVERYONE)[-1]
         expected = ((scores * links).sum(axis=0) / (GRAPH.owners + 1)).clip(0), scores.sum(axis=0).clip(0)
-        assert_allclose(np.exp(ridge.record) - [[0.003], [0.1]], expected, atol=1e-9)
+        assert_allclose(np.exp(ridge.record[:2]) - [[0.003], [0.1]], expected, atol=1e-9)
 
 
 def test_a_masked_link_leaves_no_trace_in_its_evidence():

@@ -16,7 +16,7 @@ Exponent = Annotated[float, Field(ge=0, le=10)]
 class Rp3Beta(ItemNeighbours):
     """From item i to an owner v and on to item j: `Σᵥ (oᵢ hᵥ)^-α / oⱼ^β`, for o owners and h items owned."""
 
-    alpha: Exponent | None = tuned(0.3, 0.6, 1.0)
+    alpha: Exponent | None = tuned(0.2, 0.6, 1.0, 1.4)
     beta: Exponent | None = tuned(0, 0.3, 0.6)
 
     @property

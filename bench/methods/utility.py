@@ -57,7 +57,7 @@ def _unmixed(tile: Tile) -> Iterator[Tile]:
     """A tile of one term for each variant, so that terms are mixed once and not again for each power."""
     for place in range(len(tile.variants)):
         scores = tile.terms[:, place] if tile.mix is None else tile.mix[place] @ tile.terms
-        yield replace(tile, terms=np.require(scores, np.float64, "CW")[:, None], mix=None)
+        yield replace(tile, terms=np.ascontiguousarray(scores, np.float64)[:, None], mix=None)
 
 
 def _weighed(tile: Tile, factors: np.ndarray, signed: bool) -> Tile:

@@ -10,7 +10,7 @@ import scipy.sparse as sp
 
 from bench.memory import require_memory
 from bench.numerics.products import row_sums, sparse_dense, sparse_sparse
-from bench.numerics.threads import compiled, in_parallel
+from bench.numerics.threads import Rows, compiled, in_parallel, rows_of
 
 _STRETCH = 32
 _NEGLIGIBLE = 1e-11  # of the largest eigenvalue, or of a link: rounding, where exact arithmetic gives 0
@@ -27,6 +27,24 @@ def eigenpairs(rows: sp.csr_array, columns: sp.csr_array) -> tuple[np.ndarray, n
 def most_owned(owners: np.ndarray, most: int) -> np.ndarray:
     """At most `most` items. Those that tie across the cap are all left out, so their numbering plays no part."""
     return np.flatnonzero(owners > (np.sort(owners)[-most - 1] if len(owners) > most else 0))
+
+
+def quadratic_forms(rows: sp.csr_array, matrix: np.ndarray) -> np.ndarray:
+    """`x @ matrix @ x` for each row x, taken as binary."""
+    out = np.zeros(rows.shape[0])
+    in_parallel(_quadratic_forms, len(out), rows_of(rows), matrix, out, pieces=16)
+    return out
+
+
+@compiled
+def _quadratic_forms(first: int, last: int, rows: Rows, matrix: np.ndarray, out: np.ndarray) -> None:
+    starts, columns, _ = rows
+    for row in range(first, last):
+        members, total = columns[starts[row] : starts[row + 1]], 0.0
+        for one in members:
+            for other in members:
+                total += matrix[one, other]
+        out[row] = total
 
 
 class UserGram:
@@ -72,7 +90,7 @@ class ItemGram:
 
     def rebuild(self, users: np.ndarray, gains: np.ndarray, ridge: float | None = None) -> np.ndarray:
         rows = self.links[users]
-        wanted, scores = rows[:, self.head].toarray(), 0.0
+        wanted, scores = rows[:, self.head].toarray(), np.zeros(1)
         if ridge is not None and self.tail_squares.any():
             tail = rows.multiply((self.tail_squares > 0) / (self.tail_squares + ridge)).tocsr()
             tail.eliminate_zeros()

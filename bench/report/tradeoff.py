@@ -41,7 +41,9 @@ def _draw(points: pd.DataFrame, figure: "Figure") -> None:
         rows, style = rows.sort_values("power"), look(str(family))
         across, up = rows["recall"], rows["value"]
         axes.vlines(across, rows["ci_low"], rows["ci_high"], color=style["color"], alpha=0.3, linewidth=0.8)
-        axes.plot(across, up, **style | ({"linestyle": "none", "markersize": 8} if len(rows) == 1 else {}))
+        if len(rows) == 1:
+            style.update(linestyle="none", markersize=8)
+        axes.plot(across, up, **style)
         if rows["power"].notna().all():
             beside = {"xytext": next(offsets), "textcoords": "offset points", "ha": "center", "color": style["color"]}
             for power, x, y in zip(rows["power"], across, up, strict=True):

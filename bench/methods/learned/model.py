@@ -36,7 +36,7 @@ class Standardiser:
     def __call__(self, evidence: Evidence, dtype: type) -> Batch:
         listed = evidence.items >= 0
         features = _standard(self._features(evidence).reshape(listed.size, -1), *self.features, dtype)
-        prior = np.log(np.where(listed, evidence.prior, 1)).astype(dtype)
+        prior = np.log(np.where(listed, evidence.prior, 1), dtype=dtype)
         return Batch(
             listed, features, prior, _standard(evidence.transitions, *self.transitions, dtype), evidence.arrivals
         )

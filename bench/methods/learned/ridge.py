@@ -5,32 +5,32 @@ import scipy.linalg
 import scipy.sparse as sp
 
 from bench.memory import require_memory
-from bench.numerics.gram import most_owned
+from bench.numerics.gram import most_owned, quadratic_forms
 from bench.numerics.products import sparse_dense, sparse_sparse
 
 STRENGTHS = (0.5, 4.0)  # long histories want the first and short ones the second; the blend learns which
+EASE_RIDGE = 50.0
 _MOST_USERS = 3000
 _MOST_ITEMS = 1000
-_BLOCK = 1000
 
 
 class UserRidge:
-    """Rebuilds a user's profile from the others', and gives their items the same weights."""
+    """Rebuilds a user's profile from the others', and gives their items the same weights. EASE is a second opinion."""
 
     def __init__(self, owned: sp.csr_array, profiles: sp.csr_array) -> None:
-        gram = sparse_sparse(profiles, profiles.T.tocsr())
-        self.weights = [_from_the_others(gram, strength) for strength in STRENGTHS]
         self.by_item = owned.T.tocsr()
-        sums = []
-        for start in range(0, owned.shape[1], _BLOCK):
-            owners = self.by_item[start : start + _BLOCK]
-            scores = sparse_dense(owners, self.weights[-1])
-            sums.append([owners.multiply(scores).sum(axis=1), scores.sum(axis=1)])
-        among_owners, among_all = np.hstack(sums)
-        self.record = _record(among_owners, among_all, np.diff(self.by_item.indptr))
+        gram, owners = sparse_sparse(profiles, profiles.T.tocsr()), np.diff(self.by_item.indptr)
+        self.weights = [_from_the_others(gram, strength) for strength in STRENGTHS]
+        self.precision = _inverse(sparse_sparse(owned, self.by_item), EASE_RIDGE)
+        self.leverages = quadratic_forms(self.by_item, self.precision)
+        totals = self.by_item @ self.weights[-1].sum(axis=1)
+        leverage_per_owner = np.log((self.leverages + 1e-3) / (owners + 1))
+        self.record = [*_record(quadratic_forms(self.by_item, self.weights[-1]), totals, owners), leverage_per_owner]
 
     def scores(self, users: np.ndarray) -> list[np.ndarray]:
-        return [sparse_dense(self.by_item, weights[:, users]).T for weights in self.weights]
+        ease = sparse_dense(self.by_item, self.precision[:, users])
+        ease *= (EASE_RIDGE / (self.leverages - 1))[:, None]
+        return [ease.T, *(sparse_dense(self.by_item, weights[:, users]).T for weights in self.weights)]
 
 
 class ItemRidge:
@@ -54,20 +54,24 @@ class ItemRidge:
 
 def fit_ridge(owned: sp.csr_array, owners: np.ndarray, profiles: sp.csr_array) -> UserRidge | ItemRidge:
     few_users = owned.shape[0] <= _MOST_USERS
-    require_memory(40 * (owned.shape[0] if few_users else min(len(owners), _MOST_ITEMS)) ** 2, "ridge regression")
+    require_memory(56 * (owned.shape[0] if few_users else min(len(owners), _MOST_ITEMS)) ** 2, "ridge regression")
     return UserRidge(owned, profiles) if few_users else ItemRidge(owned, owners)
 
 
-def _record(among_owners: np.ndarray, among_all: np.ndarray, owners: np.ndarray) -> np.ndarray:
+def _record(among_owners: np.ndarray, among_all: np.ndarray, owners: np.ndarray) -> list[np.ndarray]:
     """How far the model's word on each item can be taken: its mean score among the owners, and its total score."""
-    return np.log([among_owners.clip(0) / (owners + 1) + 0.003, among_all.clip(0) + 0.1])
+    return [np.log(among_owners.clip(0) / (owners + 1) + 0.003), np.log(among_all.clip(0) + 0.1)]
+
+
+def _inverse(gram: np.ndarray, ridge: float | np.ndarray) -> np.ndarray:
+    shifted = gram.copy()
+    shifted[np.diag_indices_from(shifted)] += ridge
+    return np.ascontiguousarray(scipy.linalg.inv(shifted.T, overwrite_a=True, assume_a="pos").T)
 
 
 def _from_the_others(gram: np.ndarray, ridge: float | np.ndarray) -> np.ndarray:
     """`I - P / diag P` for `P = (gram + ridge)⁻¹`: column j holds the weights that predict row j from the others."""
-    shifted = gram.copy()
-    shifted[np.diag_indices_from(shifted)] += ridge
-    weights = np.ascontiguousarray(scipy.linalg.inv(shifted.T, overwrite_a=True, assume_a="pos").T)
+    weights = _inverse(gram, ridge)
     weights /= -weights.diagonal()
     np.fill_diagonal(weights, 0)
     return weights

@@ -9,13 +9,14 @@ from bench.data.graph import Graph
 from bench.methods.learned.ridge import fit_ridge
 from bench.methods.learned.settings import Settings
 from bench.methods.utility import estimated_utility
+from bench.numerics.neighbours import CosineIndex
 from bench.numerics.products import inverse, scaled, sparse_sparse, stochastic
 from bench.numerics.shortlist import add_share_of_best, meetings
 from bench.numerics.similarity import inverse_norms
 from bench.numerics.strongest import best_columns, strongest, strongest_products
 
 _SIMILAR_ITEMS = 50
-_REACH = 400  # users at which a second hop, or a jump, can end
+_REACH = 300  # users at which a second hop, or a jump, can end
 _NEAR_FRIENDS, _NEAR_USERS = 30, 80  # of those, the ones that a learned transition can go to
 
 
@@ -41,7 +42,8 @@ class Routes:
         self.absorption = scaled(graph.owned, rows=inverse(np.sqrt(self.history)))
         weighted = scaled(graph.owned, columns=np.sqrt(self.utility) / (graph.owners + 1) ** 0.25)
         self.profiles = scaled(weighted, rows=inverse_norms(weighted))  # unit rows, in which rare items count more
-        self.profiles_by_item = self.profiles.T.tocsr()
+        self.index = CosineIndex(graph.owned) if settings.jumps else None
+        self.picks = stochastic(graph.owned)
         self.follows = graph.social.maximum(0) if settings.social else sp.csr_array(graph.social.shape)
         self.friends = self.follows.maximum(self.follows.T).tocsr()
         self.degree, self.steps = np.diff(self.friends.indptr), stochastic(self.friends)
@@ -61,15 +63,17 @@ class Routes:
     def explore(self, users: np.ndarray) -> tuple[np.ndarray, Evidence]:
         """The prior score of every item, and the evidence on the best of those that are not owned."""
         own, first = self.owned[users], self.steps[users]
-        second = _nearest(first, self.steps, users)
-        profiles = self.profiles[users] if self.settings.jumps else sp.csr_array(own.shape)
-        far = _nearest(profiles, self.profiles_by_item, users)
+        (second,) = strongest_products(first, self.steps, _REACH, users, overflow=False)
+        far = self.index.search(users, _REACH).weights(_REACH) if self.index else sp.csr_array(first.shape)
         near = strongest(far, _NEAR_USERS, overflow=False)
         routes: list[tuple[np.ndarray, float]] = []  # dense scores, and their weight in the prior
         if self.friends.nnz:
             routes += [(sparse_sparse(hop, self.absorption), 1) for hop in (first, second)]
-        if self.settings.jumps:
-            routes += [(sparse_sparse(jump.power(2), self.absorption), 0.5) for jump in (near, far)]
+        if self.index:
+            routes += [
+                (sparse_sparse(near.power(2), self.absorption), 0.5),
+                (sparse_sparse(stochastic(far), self.picks), 0.5),
+            ]
         routes += [(sparse_sparse(own, similar), 0.5) for similar in self.similar_items]
         if self.ridge:
             routes += [(np.ascontiguousarray(scores), 1) for scores in self.ridge.scores(users)]
@@ -85,7 +89,7 @@ class Routes:
         about_users = (
             np.log1p(self.history[users]),
             np.log1p(self.degree[users]),
-            stochastic(own) @ self.utility,
+            self.picks[users] @ self.utility,
             near.sum(axis=1) * inverse(np.diff(near.indptr)),
         )
         context = np.broadcast_arrays(*(each[items] for each in self.about_items), *np.array(about_users)[..., None])
@@ -113,10 +117,6 @@ class Routes:
             *(np.log1p(size[who]) for size in (self.history, self.degree) for who in (starts, ends)),
         ]
         return np.stack(features, axis=-1), arrivals
-
-
-def _nearest(left: sp.csr_array, right: sp.csr_array, users: np.ndarray) -> sp.csr_array:
-    return strongest_products(left, right, _REACH, users, overflow=False)[0]
 
 
 def _at(matrix: sp.csr_array, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
