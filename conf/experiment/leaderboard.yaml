@@ -23,6 +23,7 @@ methods:
     _target_: bench.methods.utility.Utility
     method:
       _target_: bench.methods.rp3beta.Rp3Beta
+      beta: [0, 0.3]
   item_knn:
     _target_: bench.methods.utility.Utility
     method:
