@@ -13,12 +13,12 @@ if TYPE_CHECKING:
 
 NAMES = METRIC_NAMES | {"ndcg_all_at_10": "nDCG@10, all items"}
 _KERNELS = {
-    "Reduction": (style.BLACK, "o", "Plain reduction"),
-    "Exponential": (style.VERMILION, "s", "Exponential diffusion"),
-    "Resistance": (style.BLUE, "^", "Resistance distance"),
-    "Stochastic": (style.GREEN, "D", "Stochastic diffusion"),
-    "Heat": (style.ORANGE, "v", "Laplacian exponential (Heat)"),
-    "Regularised": (style.PURPLE, "P", "Regularised Laplacian"),
+    "Reduction": "Plain reduction",
+    "Exponential": "Exponential diffusion",
+    "Resistance": "Resistance distance",
+    "Stochastic": "Stochastic diffusion",
+    "Heat": "Laplacian exponential (Heat)",
+    "Regularised": "Regularised Laplacian",
 }
 _TWIN_DASHES = {"unsigned": "--", "blind": ":", "neighbours": "-."}
 _BASELINE_DASHES = {"Midpoint": ":", "Bias": "--", "Pearson": "-", "Always-friend": "-", "Mean": "-."}
@@ -26,9 +26,8 @@ _BASELINE_DASHES = {"Midpoint": ":", "Bias": "--", "Pearson": "-", "Always-frien
 
 def kernel_look(label: str) -> dict[str, Any]:
     name, _, twin = label.partition("-")
-    colour, marker, _ = _KERNELS[name]
     hollow = {"linestyle": _TWIN_DASHES[twin], "markerfacecolor": "white"} if twin in _TWIN_DASHES else {}
-    return {"color": colour, "marker": marker, "label": label, "markersize": 3} | hollow
+    return style.look(name) | {"label": label, "markersize": 3} | hollow
 
 
 def signed_kernels(rows: pd.DataFrame, figure: "Figure") -> None:
@@ -49,7 +48,7 @@ def twins(rows: pd.DataFrame, figure: "Figure") -> None:
     grid = figure.subplots(-(-len(families) // columns), columns, squeeze=False).ravel()
     for place, (axes, (name, part)) in enumerate(zip(grid, families, strict=False)):
         _draw(axes, pd.concat([baselines, part]), bands=True)
-        axes.set(title=_KERNELS[str(name)][2], xlabel="k" if place + columns >= len(families) else "")
+        axes.set(title=_KERNELS[str(name)], xlabel="k" if place + columns >= len(families) else "")
         axes.set_ylabel("" if place % columns else NAMES[rows["metric"].iloc[0]])
     for axes in grid[len(families) :]:
         axes.remove()

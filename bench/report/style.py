@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 BLACK, GREY, ORANGE, SKY, GREEN = "#000000", "#777777", "#E69F00", "#56B4E9", "#009E73"
 BLUE, VERMILION, PURPLE, INDIGO, WINE = "#0072B2", "#D55E00", "#CC79A7", "#332288", "#882255"
-OLIVE, TEAL, FOREST, BROWN = "#999933", "#44AA99", "#117733", "#8C510A"
+OLIVE, TEAL, FOREST, BROWN, ROSE = "#999933", "#44AA99", "#117733", "#8C510A", "#CC6677"
 
 RC: dict[Any, Any] = {
     "font.size": 8,
@@ -57,6 +57,12 @@ _LOOKS = {  # by label, or by its part before a hyphen
     "ItemKNN": (TEAL, "D", "-"),
     "PageRank": (BROWN, "p", "-"),
     "iALS": (PURPLE, "P", "-"),
+    "Reduction": (BLACK, "o", "-"),
+    "Exponential": (FOREST, "h", "-"),
+    "Resistance": (BLUE, "^", "-"),
+    "Stochastic": (ROSE, "D", "-"),
+    "Heat": (ORANGE, "v", "-"),
+    "Regularised": (INDIGO, "P", "-"),
 }
 _SPARE_COLOURS = FOREST, WINE, OLIVE, TEAL, INDIGO, BROWN, BLACK
 _SPARE_MARKERS = "osD^vPXph"
@@ -65,6 +71,7 @@ _SPARE_MARKERS = "osD^vPXph"
 def look(label: str) -> dict[str, Any]:
     """A method's colour, marker and dashes, the same in every figure. A wrapped method keeps its colour."""
     name, wrapped, _ = label.partition(" + ")
+    name = name.removeprefix("Kernel-").capitalize() if name.startswith("Kernel-") else name
     spare = zlib.crc32(name.encode())
     unlisted = _SPARE_COLOURS[spare % len(_SPARE_COLOURS)], _SPARE_MARKERS[spare % len(_SPARE_MARKERS)], "-"
     colour, marker, dashes = _LOOKS.get(name) or _LOOKS.get(name.partition("-")[0], unlisted)

@@ -7,6 +7,7 @@ import pandas as pd
 from bench.report import ranking_charts as charts
 from bench.report.items import METRIC_NAMES, Chart, Item, Table, cells, contrasts
 from bench.report.published import Published, published
+from bench.report.tradeoff import tradeoff_charts
 from bench.results import Results
 
 _R_SCORES = ("r_population", "r_user")
@@ -17,37 +18,44 @@ def items(results: Results) -> list[Item]:
     data, metrics = results.facts["data"]["label"], results["metrics"]
     paper = published(results.facts.get("experiment", ""))
     paper = paper if paper and paper.dataset == results.facts["data"]["name"] else None
-    shown, which = leading_methods(metrics)
-    bins, groups = (results[name][results[name]["method"].isin(shown)] for name in ("recall_bins", "user_groups"))
-    rest = [name for name in metrics["metric"].unique() if name not in _R_SCORES]
-    found: list[Item] = [
+    methods, rest = metrics["method"].unique(), [name for name in metrics["metric"].unique() if name not in _R_SCORES]
+    # More curves than this cannot be told apart, so further methods go into further charts.
+    sets = [methods[start : start + _MOST_CURVES] for start in range(0, len(methods), _MOST_CURVES)]
+
+    def drawn(name: str, table: str, title: str, note: str) -> list[Chart]:
+        rows, draw = results[table], getattr(charts, name)
+        return [
+            Chart(
+                name + f"_{n}" * (n > 1),
+                f"{title}: {data}",
+                partial(draw, rows[rows["method"].isin(shown)]),
+                note,
+                (7.0, 3.9),
+            )
+            for n, shown in enumerate(sets, 1)
+        ]
+
+    figure = f"Figure {paper.figure}. " if paper else ""
+    even = "hold about equal numbers of test links. Bands are 95%"
+    return [
         scores_table(results, paper),
-        Chart(
+        *drawn(
             "recall_by_popularity",
-            f"{f'Figure {paper.figure}. ' if paper else ''}Recall against item popularity: {data}",
-            partial(charts.recall_by_popularity, bins),
-            f"Bins hold about equal numbers of test links. Bands are 95% Wilson intervals.{which}",
-            (7.0, 3.9),
+            "recall_bins",
+            f"{figure}Recall against item popularity",
+            f"Bins {even} Wilson intervals.",
         ),
         Table("top_n", f"Recall and nDCG: {data}", _wide(metrics, rest), "Brackets are 95% intervals."),
         *_against_leader(results),
-        Chart(
+        *drawn(
             "by_user",
-            f"Rₚ by the user's number of training items and of friends: {data}",
-            partial(charts.by_user, groups),
-            f"Groups hold about equal numbers of test links. Bands are 95% bootstrap intervals.{which}",
-            (7.0, 3.9),
+            "user_groups",
+            "Rₚ by the user's number of training items and of friends",
+            f"Groups {even} bootstrap intervals.",
         ),
         *_tuning(results),
+        *tradeoff_charts(results),
     ]
-    return found
-
-
-def leading_methods(metrics: pd.DataFrame) -> tuple[list[str], str]:
-    """As many methods as one chart can hold, and a sentence if that is not all of them."""
-    scores = metrics[metrics["metric"] == "r_population"]
-    kept = scores["method"][scores["value"].rank(ascending=False, method="first") <= _MOST_CURVES].tolist()
-    return kept, "" if len(kept) == len(scores) else f" The {len(kept)} methods with the highest Rₚ are drawn."
 
 
 def scores_table(results: Results, paper: Published | None) -> Table:

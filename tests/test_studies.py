@@ -1,0 +1,46 @@
+"""The small studies, run through to their tables and pictures."""
+
+import numpy as np
+import pytest
+
+from bench.data.gaming import Gaming
+from bench.report.items import items_of
+from bench.report.provenance import provenance
+from bench.report.render import files
+from bench.studies.chain import ChainExample
+from bench.studies.context import Context
+from bench.studies.gaming_statistics import GamingStatistics
+from bench.studies.speed import ranking_races
+from bench.studies.walk_scaling import MonteCarloError, WalkScaling
+from bench.testing import awkward_graph
+
+
+def shown(study):
+    results = study.run(Context())
+    results.facts |= provenance()
+    assert all(content for item in items_of(results) for content in files(item).values())
+    return results
+
+
+def test_figure_1_is_a_chain():
+    arcs = shown(ChainExample(owns=[("a", "x"), ("b", "x"), ("b", "y")], friends=[("a", "b")], alpha=0.6))["arcs"]
+    assert arcs["chance"].tolist() == pytest.approx([0.6, 0.6, 0.4, 0.2, 0.2])
+
+
+def test_gaming_statistics_cover_both_sets():
+    statistics = shown(GamingStatistics(dataset=Gaming(users=3000, sample=500)))["statistics"]
+    assert statistics.query("statistic == 'users'")["value"].tolist() == pytest.approx([500, 3000], abs=5)
+
+
+def test_simulation_error_falls_and_scaling_covers_every_size():
+    errors = shown(MonteCarloError(dataset=awkward_graph(), walks=[100, 10_000]))["errors"]["error"]
+    assert errors[0] / errors[1] == pytest.approx(10, rel=0.15)
+    assert shown(WalkScaling(sizes=[500, 1000]))["costs"].groupby("users").size().to_dict() == {500: 4, 1000: 4}
+
+
+@pytest.mark.parametrize("job", [ranking_races.top_10, ranking_races.tuning])
+def test_the_scipy_peers_agree_with_us_and_the_check_can_fail(job):
+    race = job(Gaming(users=600).load())
+    ours, theirs = race.ours(), race.peers[0].job()
+    assert race.peers[0].agrees(ours, theirs)
+    assert not race.peers[0].agrees(ours, 1.01 * np.array(theirs))
