@@ -162,6 +162,15 @@ def test_alternating_search_stops_at_a_local_peak():
     assert alternating_search(np.array([[9, 0, 0], [0, 1, 0], [0, 0, 0]])) == (1, 1)
 
 
+def test_only_the_walk_is_tuned_by_alternating(monkeypatch):
+    monkeypatch.setattr("bench.evaluation.tuning.alternating_search", lambda surface: (0,) * surface.ndim)
+    walk, cosine = (
+        tune(Tuned(method), Holdout().splits(GRAPH, 0, 1)[0], Evaluation()) for method in (Absorbing(), Cosine())
+    )
+    assert (walk.method.alpha, walk.method.beta) == (0.02, 0)
+    assert cosine.method.neighbours == max(cosine.surface, key=lambda point: point[1])[0]["neighbours"] != 1
+
+
 def test_bins_are_even_and_keep_equal_values_together():
     assert even_bins(np.arange(100), 10).tolist() == np.repeat(range(10), 10).tolist()
     assert np.bincount(even_bins(np.array([0] * 50 + list(range(1, 46))), 10)).tolist() == [50] + [5] * 9

@@ -1,4 +1,4 @@
-"""Choose the parameters that were left unset, by §6.5's alternating search for the best R_p on validation links."""
+"""Choose the parameters that were left unset, for the best R_p on validation links."""
 
 import dataclasses
 import itertools
@@ -59,7 +59,10 @@ class Choice:
 
 
 def tune(entry: Tuned, split: Split, evaluation: Evaluation) -> Choice:
-    """The whole grid is scored first, since methods share most of that work; test links play no part."""
+    """The best point of the grid; test links play no part.
+
+    A method may ask for §6.5's alternating search instead. That can stall short of the best, so no baseline does.
+    """
     points = entry.points()
     variants = [with_parameters(entry.method, point) for point in points]
     if len(points) == 1:
@@ -69,7 +72,9 @@ def tune(entry: Tuned, split: Split, evaluation: Evaluation) -> Choice:
     ranks = rank_links(variants, train, links, evaluation.ties == "index", evaluation.horizon)
     scores = evaluation.r_population(ranks.above, ranks.tied, evaluation.utilities(owners, train.n_users)[links.items])
     surface = scores.reshape([len(values) for values in entry.grid.values()])
-    best = np.ravel_multi_index(alternating_search(surface), surface.shape)
+    best = int(_near_best(scores).argmax())
+    if getattr(entry.method, "tuned_by_alternating", False):
+        best = int(np.ravel_multi_index(alternating_search(surface), surface.shape))
     return Choice(variants[best], list(zip(points, scores.tolist(), strict=True)))
 
 
@@ -79,11 +84,14 @@ def alternating_search(surface: np.ndarray) -> tuple[int, ...]:
     while moved:
         moved = False
         for axis in range(surface.ndim):
-            line = surface[(*point[:axis], slice(None), *point[axis + 1 :])]
-            near_best = line >= line.max() * (1 - 1e-9)  # so that rounding cannot decide
+            near_best = _near_best(surface[(*point[:axis], slice(None), *point[axis + 1 :])])
             if not near_best[point[axis]]:
                 point[axis], moved = int(near_best.argmax()), True
     return tuple(point)
+
+
+def _near_best(scores: np.ndarray) -> np.ndarray:
+    return scores >= scores.max() * (1 - 1e-9)  # so that rounding cannot decide
 
 
 def parameters(method: Any) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -34,6 +34,8 @@ class Absorbing(Transitions):
     )
     hops: Annotated[int, Field(ge=1, le=MOST_HOPS)] = 3
     tolerance: Annotated[float, Field(gt=0, lt=1)] | None = None
+
+    tuned_by_alternating: ClassVar[bool] = True
 
     @property
     def label(self) -> str:
