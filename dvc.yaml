@@ -146,6 +146,100 @@ stages:
         bench/studies/kernel_curves.py,
         ]
 
+  compare:  # every method on the real social networks
+    foreach:
+      compare_youtube:
+        args: experiment=compare dataset=youtube
+        experiment: compare
+        data: youtube
+      compare_lastfm:
+        args: experiment=compare dataset=lastfm
+        experiment: compare
+        data: lastfm
+      compare_filmtrust:
+        args: experiment=compare dataset=filmtrust
+        experiment: compare
+        data: filmtrust
+    do:
+      cmd: *compute
+      outs: *published
+      deps: [
+        conf/config.yaml, "conf/experiment/${item.experiment}.yaml", "conf/dataset/${item.data}.yaml",
+        "datasets/${item.data}.toml", bench/cli/build.py, bench/cli/job.py, bench/cli/overrides.py, bench/data/cards.py,
+        bench/data/columns.py, bench/data/fetch.py, bench/data/files.py, bench/data/given.py, bench/data/graph.py,
+        bench/data/links.py, bench/data/profile.py, bench/data/social.py, bench/data/splits.py, bench/data/text.py,
+        bench/data/values.py, bench/errors.py, bench/evaluation/intervals.py, bench/evaluation/metrics.py,
+        bench/evaluation/ranks.py, bench/evaluation/summary.py, bench/evaluation/tuning.py, bench/kernels/functions.py,
+        bench/kernels/networks.py, bench/kernels/reduced.py, bench/kernels/spectra.py, bench/memory.py,
+        bench/methods/absorbing.py, bench/methods/amazon.py, bench/methods/common.py, bench/methods/cosine.py,
+        bench/methods/ease.py, bench/methods/ials.py, bench/methods/id_order.py, bench/methods/item_knn.py,
+        bench/methods/item_neighbours.py, bench/methods/kernel.py, bench/methods/learned, bench/methods/linear.py,
+        bench/methods/pagerank.py, bench/methods/popularity.py, bench/methods/pure_svd.py, bench/methods/rp3beta.py,
+        bench/methods/spectral.py, bench/methods/transitions.py, bench/methods/utility.py, bench/numerics/components.py,
+        bench/numerics/davidson.py, bench/numerics/eigenpairs.py, bench/numerics/gram.py, bench/numerics/lanes.py,
+        bench/numerics/neighbours.py, bench/numerics/products.py, bench/numerics/propagation.py,
+        bench/numerics/ranks.py, bench/numerics/shortlist.py, bench/numerics/similarity.py, bench/numerics/singles.py,
+        bench/numerics/singular.py, bench/numerics/strongest.py, bench/numerics/threads.py, bench/numerics/two_step.py,
+        bench/places.py, bench/report/folder.py, bench/results.py, bench/schema.py, bench/scoring.py, bench/seeds.py,
+        bench/studies/cache.py, bench/studies/context.py, bench/studies/engine.py, bench/studies/ranking.py,
+        bench/studies/trials.py, conf/methods/absorbing.yaml, conf/methods/absorbing_utility.yaml,
+        conf/methods/amazon.yaml, conf/methods/amazon_utility.yaml, conf/methods/cosine.yaml,
+        conf/methods/cosine_10.yaml, conf/methods/cosine_100.yaml, conf/methods/cosine_utility.yaml,
+        conf/methods/ease_utility.yaml, conf/methods/ials_utility.yaml, conf/methods/item_knn_utility.yaml,
+        conf/methods/kernel_exponential.yaml, conf/methods/kernel_stochastic.yaml, conf/methods/learned.yaml,
+        conf/methods/pagerank_utility.yaml, conf/methods/popularity.yaml, conf/methods/popularity_utility.yaml,
+        conf/methods/pure_svd_utility.yaml, conf/methods/rp3beta_utility.yaml, conf/methods/spectral_a.yaml,
+        conf/methods/spectral_b.yaml, conf/methods/unbiased.yaml,
+        ]
+
+  learned:  # the rest of the leaderboard, the ablation, and the price of utility
+    foreach:
+      leaderboard_nips:
+        args: experiment=leaderboard dataset=nips split.validation=1000 split.test=1000
+        experiment: leaderboard
+        data: nips
+      leaderboard_gaming:
+        args: experiment=leaderboard dataset=gaming_small
+        experiment: leaderboard
+        data: gaming_small
+      ablation_nips:
+        args: experiment=ablation dataset=nips repeats=1 split.test=10000
+        experiment: ablation
+        data: nips
+      ablation_youtube:
+        args: experiment=ablation dataset=youtube repeats=1 split.test=10000
+        experiment: ablation
+        data: youtube
+      utility_tradeoff:
+        args: experiment=utility_tradeoff dataset=nips split.validation=1000 split.test=1000
+        experiment: utility_tradeoff
+        data: nips
+    do:
+      cmd: *compute
+      outs: *published
+      deps: [
+        conf/config.yaml, "conf/experiment/${item.experiment}.yaml", "conf/dataset/${item.data}.yaml",
+        bench/cli/build.py, bench/cli/job.py, bench/cli/overrides.py, bench/data/cards.py, bench/data/columns.py,
+        bench/data/fetch.py, bench/data/files.py, bench/data/gaming.py, bench/data/given.py, bench/data/graph.py,
+        bench/data/links.py, bench/data/nips.py, bench/data/profile.py, bench/data/social.py, bench/data/splits.py,
+        bench/data/text.py, bench/data/values.py, bench/errors.py, bench/evaluation/intervals.py,
+        bench/evaluation/metrics.py, bench/evaluation/ranks.py, bench/evaluation/summary.py, bench/evaluation/tuning.py,
+        bench/memory.py, bench/methods/absorbing.py, bench/methods/amazon.py, bench/methods/common.py,
+        bench/methods/cosine.py, bench/methods/ease.py, bench/methods/ials.py, bench/methods/id_order.py,
+        bench/methods/item_knn.py, bench/methods/item_neighbours.py, bench/methods/learned, bench/methods/linear.py,
+        bench/methods/pagerank.py, bench/methods/popularity.py, bench/methods/pure_svd.py, bench/methods/rp3beta.py,
+        bench/methods/transitions.py, bench/methods/utility.py, bench/numerics/gram.py, bench/numerics/lanes.py,
+        bench/numerics/neighbours.py, bench/numerics/products.py, bench/numerics/propagation.py,
+        bench/numerics/ranks.py, bench/numerics/shortlist.py, bench/numerics/similarity.py, bench/numerics/strongest.py,
+        bench/numerics/threads.py, bench/numerics/two_step.py, bench/places.py, bench/report/folder.py,
+        bench/results.py, bench/schema.py, bench/scoring.py, bench/seeds.py, bench/studies/cache.py,
+        bench/studies/context.py, bench/studies/engine.py, bench/studies/ranking.py, bench/studies/trials.py,
+        conf/methods/absorbing_utility.yaml, conf/methods/amazon_utility.yaml, conf/methods/cosine_utility.yaml,
+        conf/methods/ease_utility.yaml, conf/methods/ials_utility.yaml, conf/methods/item_knn_utility.yaml,
+        conf/methods/learned.yaml, conf/methods/pagerank_utility.yaml, conf/methods/popularity_utility.yaml,
+        conf/methods/pure_svd_utility.yaml, conf/methods/rp3beta_utility.yaml, datasets/nips.toml, datasets/youtube.toml,
+        ]
+
   draw_papers:
     cmd: python -m bench experiment=figures part=papers
     deps:
@@ -169,12 +263,19 @@ stages:
     cmd: python -m bench experiment=figures part=further
     deps:
       - bench/report
-      - paper_figures/results/homophily
+      - paper_figures/results/leaderboard_nips
       - paper_figures/results/compare_youtube
       - paper_figures/results/compare_lastfm
       - paper_figures/results/compare_filmtrust
+      - paper_figures/results/leaderboard_gaming
+      - paper_figures/results/ablation_nips
+      - paper_figures/results/ablation_youtube
+      - paper_figures/results/utility_tradeoff
+      - paper_figures/results/homophily
       - paper_figures/results/monte_carlo
       - paper_figures/results/walk_scaling
+      - paper_figures/results/kernels_scaling
+      - paper_figures/results/speed
     outs:
       - paper_figures/further: {cache: false, persist: true}
     metrics:

@@ -15,6 +15,8 @@ def main(arguments: list[str]) -> int:
     if {"-h", "--help"} & set(arguments):
         print(help_text())
         return 0
+    # OpenBLAS's idle threads spin for a tenth of a second by default, against the compiled loops that follow.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     from bench.cli.overrides import for_hydra
 
     try:

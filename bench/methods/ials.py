@@ -37,7 +37,9 @@ class Ials:
         try:
             from implicit.cpu.als import AlternatingLeastSquares
         except ImportError:
-            raise Infeasible("needs the package implicit; install the extra: pip install 'walkbench[ials]'") from None
+            raise Infeasible(
+                "needs the package implicit; install the extra: pip install '.[ials]' in the clone"
+            ) from None
         require_memory(16 * self.factors * (graph.n_users + graph.n_items), f"{self.factors} factors")
         links = sp.csr_matrix(
             (graph.owned.data, graph.owned.indices, graph.owned.indptr), graph.owned.shape, np.float32

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from bench.report.items import Chart, Table, cells, contrasts
+from bench.report.items import Chart, Table, cells, contrasts, with_interval
 from bench.report.ranking_charts import recall_panel
 from bench.report.style import legend
 from bench.results import Results
@@ -49,3 +49,37 @@ def overtaking(sweep: Results) -> Table:
         )
     title = f"Where the walk overtakes, in Rₚ: {sweep.facts['data']['label']}"
     return Table("overtaking", title, frame, " ".join(["Paired 95% intervals.", *notes]))
+
+
+def leaderboard(*runs: Results) -> Table:
+    """Learned and the wrapped baselines on each data set, and its paired lead over the best of all other methods."""
+    columns = {}
+    for run in runs:
+        scores = run["metrics"].query("metric == 'r_population'").set_index("method")
+        rival = scores["value"].drop("Learned").idxmax()
+        leads = contrasts(run["differences"]).query("metric == 'r_population' and method == 'Learned'")
+        lead = leads[leads["other"] == rival]
+        shown = scores[scores.index.str.endswith(" + utility") | (scores.index == "Learned")]
+        columns[run.facts["data"]["label"]] = dict(zip(shown.index, cells(shown, 3), strict=True)) | {
+            "Best baseline": rival,
+            "Lead over it": cells(lead, 3, signed=True)[0],
+            "As a ratio": with_interval(*lead[["ratio", "ratio_low", "ratio_high"]].iloc[0].tolist(), digits=2),  # type: ignore[misc]
+            "Clearly ahead of": f"{(leads['ci_low'] > 0).sum()} of {len(leads)} methods",
+        }
+    note = (
+        "Test Rₚ over five repeats, with 95% intervals; leads are paired. Every baseline has a tuned power of utility."
+    )
+    return Table("leaderboard", "The leaderboard", pd.DataFrame(columns).reset_index(names="Method"), note)
+
+
+def ablation(*runs: Results) -> Table:
+    columns = {}
+    for run in runs:
+        whole = run["metrics"].query("metric == 'r_population' and method == 'Learned'")
+        less = contrasts(run["differences"]).query("metric == 'r_population' and other == 'Learned'")
+        changes = dict(zip(less["method"], cells(less, 4, signed=True), strict=True))
+        columns[run.facts["data"]["label"]] = {"Learned": cells(whole, 4)[0]} | changes
+    note = "Learned's test Rₚ, and the paired change when one part is left out, with 95% intervals."
+    return Table(
+        "ablation", "What each part of Learned is worth", pd.DataFrame(columns).reset_index(names="Variant"), note
+    )

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from bench.report.across_runs import overtaking, spectral_recall
+from bench.report.across_runs import ablation, leaderboard, overtaking, spectral_recall
 from bench.report.claims import Runs, ledger, ledger_table
 from bench.report.items import Item, items_of
 from bench.report.readings import readings_chart, readings_table
@@ -28,6 +28,7 @@ def _made(make: Callable[..., Item], name: str, about: str, *names: str) -> Exhi
 
 
 _SOCIAL = {"youtube": "YouTube", "lastfm": "Last.fm", "filmtrust": "FilmTrust"}
+_LEADERBOARD = "leaderboard_nips", *(f"compare_{data}" for data in _SOCIAL), "leaderboard_gaming"
 _RECALL = "recall_by_popularity"
 
 CATALOGUE = {
@@ -58,6 +59,11 @@ CATALOGUE = {
         _from("kernels_bitcoin", "best_k_scores", "bitcoin_best_k", "Each kernel's best k on Bitcoin"),
     ],
     "further": [
+        _made(leaderboard, "leaderboard", "The leaderboard", *_LEADERBOARD),
+        _made(ablation, "ablation", "The ablation of Learned", "ablation_nips", "ablation_youtube"),
+        _from("utility_tradeoff", "utility_tradeoff", "utility_tradeoff", "The price of ranking for utility"),
+        _from("leaderboard_nips", _RECALL, "nips_leaderboard_recall", "NIPS: the leaderboard's recall"),
+        _from("leaderboard_gaming", _RECALL, "gaming_leaderboard_recall", "Gaming: the leaderboard's recall"),
         _from("homophily", "sweep_plot", "homophily", "Homophily"),
         _made(overtaking, "homophily_overtaking", "Where the walk overtakes", "homophily"),
         *(
@@ -65,13 +71,18 @@ CATALOGUE = {
             for data, title in _SOCIAL.items()
             for item, name, about in (
                 ("scores", "scores", "every method"),
-                (_RECALL, "recall", "recall against popularity"),
+                (_RECALL, "recall", "both papers' recall against popularity"),
+                (f"{_RECALL}_2", "leaderboard_recall", "the leaderboard's recall"),
                 ("by_user", "by_user", "by the user's items and friends"),
             )
         ),
         _from("monte_carlo", "error_curves", "monte_carlo", "Simulating the walk"),
         _from("walk_scaling", "cost_curves", "walk_scaling", "The walk up to ten million users"),
         _from("walk_scaling", "cost_table", "walk_scaling_table", "The same, as a table"),
+        _from("kernels_scaling", "scalability", "kernels_scaling", "The kernels' cost against k and graph size"),
+        _from("speed", "fastest_peers", "speed_table", "Speed beside the peers"),
+        _from("speed", "speedups", "speed", "The same, as a figure"),
+        _from("speed", "all_peers", "speed_all_peers", "Every peer"),
     ],
 }
 
@@ -88,7 +99,11 @@ def _papers_headline(runs: Runs) -> dict[str, Any]:
 
 
 def _further_headline(runs: Runs) -> dict[str, Any]:
-    return {}
+    scores = _r_populations(runs, *_LEADERBOARD)
+    return {
+        runs(name).facts["data"]["label"]: {"Learned": each.pop("Learned"), "best baseline": max(each.values())}
+        for name, each in scores.items()
+    }
 
 
 HEADLINES = {"papers": _papers_headline, "further": _further_headline}

@@ -1,5 +1,5 @@
 # @package _global_
-# Every method, tuned alike, on any dataset=
+# The methods of both papers, today's baselines and Learned, tuned alike, on any dataset=
 defaults:
   - override /dataset: lastfm
   - override /methods:
@@ -9,7 +9,22 @@ defaults:
       - cosine_100
       - cosine
       - absorbing
+      - unbiased
       - spectral_a
       - spectral_b
+      - kernel_exponential
+      - kernel_stochastic
+      # The leaderboard. Learned ranks for utility, so every baseline beside it may too.
+      - popularity_utility
+      - amazon_utility
+      - cosine_utility
+      - absorbing_utility
+      - ease_utility
+      - rp3beta_utility
+      - pure_svd_utility
+      - item_knn_utility
+      - pagerank_utility
+      - ials_utility
+      - learned
 
 study: bench.studies.ranking.Ranking
