@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from bench.report.across_runs import ablation, leaderboard, overtaking, spectral_recall
@@ -20,7 +21,12 @@ class Exhibit:
 
 def _from(run: str, item: str, name: str, about: str) -> Exhibit:
     """One of the items in a run's own report."""
-    return Exhibit(name, about, (run,), lambda runs: next(each for each in items_of(runs(run)) if each.name == item))
+    return Exhibit(name, about, (run,), lambda runs: _items(runs, run)[item])
+
+
+@cache
+def _items(runs: Runs, run: str) -> dict[str, Item]:
+    return {item.name: item for item in items_of(runs(run))}
 
 
 def _made(make: Callable[..., Item], name: str, about: str, *names: str) -> Exhibit:

@@ -89,7 +89,7 @@ def ledger(runs: Runs) -> pd.DataFrame:
 
 
 def ledger_table(runs: Runs) -> Table:
-    columns = ["source", "text", "test", "published", "ours", "data", "verdict", "caveats"]
+    columns = ["text", "verdict", "ours", "published", "test", "data", "source", "caveats"]
     frame = ledger(runs)[columns].rename(columns={"text": "claim"}).rename(columns=str.capitalize)
     counts = frame["Verdict"].value_counts()
     note = (
