@@ -22,7 +22,7 @@ def value_of(metric: str, sums: np.ndarray) -> np.ndarray:
     with np.errstate(divide="ignore", invalid="ignore"):
         means = sums[:, ::2] / sums[:, 1::2]
     if metric == "auc":  # DeLong's linearisation: friends and foes each add their own sampling error
-        return means.sum(axis=1) - means[0].mean()
+        return np.clip(means.sum(axis=1) - means[0].mean(), 0, 1)
     return np.sqrt(means[:, 0]) if metric == "rmse" else means[:, 0]
 
 

@@ -61,12 +61,14 @@ def items(results: Results) -> list[Item]:
 def scores_table(results: Results, paper: Published | None) -> Table:
     facts, metrics = results.facts, results["metrics"]
     frame, split = _wide(metrics, list(_R_SCORES)), facts["split"]
-    skipped = pd.DataFrame({"Method": list(facts["skipped"]), "Rₚ": "not run", "E[Rᵤ]": "not run"})
-    frame = pd.concat([frame, skipped], ignore_index=True) if len(skipped) else frame
+    skipped = pd.DataFrame(facts["skipped"].items(), columns=["Method", "why"])
+    frame = pd.concat([frame, skipped[["Method"]]], ignore_index=True).fillna("not run")
     notes = [
         f"{split['repeats']} × {split['test']:,} test links; brackets are 95% bootstrap intervals over users.",
-        *(f"{label} {why}." for label, why in facts["skipped"].items()),
+        *(f"{', '.join(labels)}: {why}." for why, labels in skipped.groupby("why", sort=False)["Method"]),
     ]
+    if metrics["value"].isna().any():
+        notes.append("R-scores are undefined, as every user owns every test item; hold out more, or use more data.")
     if paper:
         heading = "Published" if paper.same_data else "Published (other data)"
         printed = {method: "{:.3f} / {:.3f}".format(*pair) for method, pair in paper.scores.items()}
