@@ -1,6 +1,6 @@
 """Kernels' curves against k. A kernel has one colour and marker, and its signed and unsigned twins differ in dashes."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -20,14 +20,7 @@ _KERNELS = {
     "Heat": "Laplacian exponential (Heat)",
     "Regularised": "Regularised Laplacian",
 }
-_TWIN_DASHES = {"unsigned": "--", "blind": ":", "neighbours": "-."}
 _BASELINE_DASHES = {"Midpoint": ":", "Bias": "--", "Pearson": "-", "Always-friend": "-", "Mean": "-."}
-
-
-def kernel_look(label: str) -> dict[str, Any]:
-    name, _, twin = label.partition("-")
-    hollow = {"linestyle": _TWIN_DASHES[twin], "markerfacecolor": "white"} if twin in _TWIN_DASHES else {}
-    return style.look(name) | {"label": label, "markersize": 3} | hollow
 
 
 def signed_kernels(rows: pd.DataFrame, figure: "Figure") -> None:
@@ -63,7 +56,7 @@ def _draw(axes: "Axes", rows: pd.DataFrame, bands: bool) -> None:
             axes.axhline(line["value"].iloc[0], color=style.GREY, linestyle=dashes, linewidth=0.8, label=method)
     lines = rows[rows["k"].notna()].groupby("method", sort=False)
     for place, (method, line) in enumerate(lines):
-        ks, look = line["k"].to_numpy(float), kernel_look(str(method))
+        ks, look = line["k"].to_numpy(float), style.look(str(method)) | {"markersize": 3}
         if bands:
             style.curve(axes, ks, line, look)
             continue

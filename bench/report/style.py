@@ -62,21 +62,27 @@ _LOOKS = {  # by label, or by its part before a hyphen
     "Resistance": (BLUE, "^", "-"),
     "Stochastic": (ROSE, "D", "-"),
     "Heat": (ORANGE, "v", "-"),
-    "Regularised": (INDIGO, "P", "-"),
+    "Regularised": (INDIGO, "s", "-"),
+}
+_TWINS = {
+    "wrapped": ("--", "white"),
+    "unsigned": ("--", "white"),
+    "blind": (":", "#bbbbbb"),
+    "neighbours": ("-.", "white"),
 }
 _SPARE_COLOURS = FOREST, WINE, OLIVE, TEAL, INDIGO, BROWN, BLACK
 _SPARE_MARKERS = "osD^vPXph"
 
 
 def look(label: str) -> dict[str, Any]:
-    """A method's colour, marker and dashes, the same in every figure. A wrapped method keeps its colour."""
+    """A method's colour, marker and dashes, the same in every figure. A twin keeps the colour and marker."""
     name, wrapped, _ = label.partition(" + ")
     name = name.removeprefix("Kernel-").capitalize() if name.startswith("Kernel-") else name
     spare = zlib.crc32(name.encode())
     unlisted = _SPARE_COLOURS[spare % len(_SPARE_COLOURS)], _SPARE_MARKERS[spare % len(_SPARE_MARKERS)], "-"
     colour, marker, dashes = _LOOKS.get(name) or _LOOKS.get(name.partition("-")[0], unlisted)
-    hollow = {"linestyle": "--", "markerfacecolor": "white"} if wrapped else {}
-    return {"color": colour, "marker": marker, "linestyle": dashes, "label": label} | hollow
+    dashes, face = _TWINS.get("wrapped" if wrapped else name.partition("-")[2], (dashes, colour))
+    return {"color": colour, "marker": marker, "linestyle": dashes, "markerfacecolor": face, "label": label}
 
 
 def curve(axes: "Axes", x: Any, rows: pd.DataFrame, style: dict[str, Any], y: str = "value") -> None:

@@ -94,6 +94,7 @@ def _draw(panels: list[tuple[str, pd.DataFrame]], across: str, figure: "Figure")
         if numbers is None:
             slant = {"rotation": 30, "ha": "right"} if sum(len(str(name)) for name in names) > 90 / len(panels) else {}
             axes.set_xticks(range(len(names)), [str(name) for name in names], **slant)
+            axes.set_xlim(-0.5, len(names) - 0.5)
         elif numbers.min() > 0 and numbers.max() >= 50 * numbers.min():
             log_axis(axes.xaxis, np.unique(numbers))
         metric = rows["metric"].iloc[0]
