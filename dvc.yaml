@@ -18,9 +18,8 @@ stages:
         - paper_figures/results/${key}: {cache: false, persist: true}
       deps: [
         conf/config.yaml, "conf/experiment/${item.experiment}.yaml", bench/cli/build.py, bench/cli/job.py,
-        bench/cli/overrides.py, bench/cli/sweep.py, bench/data/cards.py, bench/data/columns.py, bench/data/fetch.py,
-        bench/data/files.py, bench/data/given.py, bench/data/graph.py, bench/data/links.py, bench/data/nips.py,
-        bench/data/profile.py, bench/data/splits.py, bench/data/text.py, bench/data/values.py, bench/errors.py,
+        bench/cli/overrides.py, bench/cli/sweep.py, bench/data/cards.py, bench/data/fetch.py, bench/data/graph.py,
+        bench/data/links.py, bench/data/nips.py, bench/data/profile.py, bench/data/splits.py, bench/errors.py,
         bench/evaluation/intervals.py, bench/evaluation/metrics.py, bench/evaluation/ranks.py,
         bench/evaluation/summary.py, bench/evaluation/tuning.py, bench/memory.py, bench/methods/absorbing.py,
         bench/methods/amazon.py, bench/methods/common.py, bench/methods/cosine.py, bench/methods/popularity.py,
@@ -56,9 +55,8 @@ stages:
       deps: [
         conf/config.yaml, "conf/experiment/${item.experiment}.yaml", "conf/dataset/${item.data}.yaml",
         bench/cli/build.py, bench/cli/job.py, bench/cli/overrides.py, bench/cli/sweep.py, bench/data/cards.py,
-        bench/data/columns.py, bench/data/fetch.py, bench/data/files.py, bench/data/gaming.py, bench/data/given.py,
-        bench/data/graph.py, bench/data/links.py, bench/data/profile.py, bench/data/splits.py, bench/data/text.py,
-        bench/data/values.py, bench/errors.py, bench/evaluation/intervals.py, bench/evaluation/metrics.py,
+        bench/data/fetch.py, bench/data/gaming.py, bench/data/graph.py, bench/data/links.py, bench/data/profile.py,
+        bench/data/splits.py, bench/errors.py, bench/evaluation/intervals.py, bench/evaluation/metrics.py,
         bench/evaluation/ranks.py, bench/evaluation/summary.py, bench/evaluation/tuning.py, bench/memory.py,
         bench/methods/absorbing.py, bench/methods/amazon.py, bench/methods/common.py, bench/methods/cosine.py,
         bench/methods/popularity.py, bench/methods/spectral.py, bench/methods/transitions.py, bench/numerics/lanes.py,
@@ -96,9 +94,8 @@ stages:
       outs: *published
       deps: [
         conf/config.yaml, "conf/experiment/${item.experiment}.yaml", "bench/studies/${item.study}.py",
-        bench/cli/build.py, bench/cli/job.py, bench/cli/overrides.py, bench/data/cards.py, bench/data/columns.py,
-        bench/data/fetch.py, bench/data/files.py, bench/data/gaming.py, bench/data/given.py, bench/data/graph.py,
-        bench/data/links.py, bench/data/profile.py, bench/data/splits.py, bench/data/text.py, bench/data/values.py,
+        bench/cli/build.py, bench/cli/job.py, bench/cli/overrides.py, bench/data/cards.py, bench/data/fetch.py,
+        bench/data/gaming.py, bench/data/graph.py, bench/data/links.py, bench/data/profile.py, bench/data/splits.py,
         bench/errors.py, bench/evaluation/intervals.py, bench/evaluation/metrics.py, bench/evaluation/ranks.py,
         bench/evaluation/summary.py, bench/memory.py, bench/methods/absorbing.py, bench/methods/common.py,
         bench/methods/id_order.py, bench/methods/monte_carlo.py, bench/methods/transitions.py, bench/numerics/lanes.py,
@@ -133,10 +130,9 @@ stages:
       deps: [
         conf/config.yaml, "conf/experiment/${item.experiment}.yaml", "conf/dataset/${item.data}.yaml",
         "datasets/${item.data}.toml", "bench/studies/${item.experiment}.py", bench/cli/build.py, bench/cli/job.py,
-        bench/cli/overrides.py, bench/data/cards.py, bench/data/columns.py, bench/data/fetch.py, bench/data/files.py,
-        bench/data/given.py, bench/data/graph.py, bench/data/links.py, bench/data/movielens.py,
-        bench/data/pair_splits.py, bench/data/signed.py, bench/data/splits.py, bench/data/text.py, bench/data/values.py,
-        bench/errors.py, bench/evaluation/curve_contrasts.py, bench/evaluation/curves.py, bench/evaluation/intervals.py,
+        bench/cli/overrides.py, bench/data/cards.py, bench/data/fetch.py, bench/data/graph.py, bench/data/links.py,
+        bench/data/movielens.py, bench/data/pair_splits.py, bench/data/signed.py, bench/data/splits.py, bench/errors.py,
+        bench/evaluation/curve_contrasts.py, bench/evaluation/curves.py, bench/evaluation/intervals.py,
         bench/evaluation/predictions.py, bench/evaluation/ranks.py, bench/kernels, bench/memory.py,
         bench/numerics/components.py, bench/numerics/davidson.py, bench/numerics/eigenpairs.py, bench/numerics/lanes.py,
         bench/numerics/products.py, bench/numerics/ranks.py, bench/numerics/singles.py, bench/numerics/singular.py,
@@ -166,9 +162,8 @@ stages:
       deps: [
         conf/config.yaml, "conf/experiment/${item.experiment}.yaml", "conf/dataset/${item.data}.yaml",
         "datasets/${item.data}.toml", bench/cli/build.py, bench/cli/job.py, bench/cli/overrides.py, bench/data/cards.py,
-        bench/data/columns.py, bench/data/fetch.py, bench/data/files.py, bench/data/given.py, bench/data/graph.py,
-        bench/data/links.py, bench/data/profile.py, bench/data/social.py, bench/data/splits.py, bench/data/text.py,
-        bench/data/values.py, bench/errors.py, bench/evaluation/intervals.py, bench/evaluation/metrics.py,
+        bench/data/fetch.py, bench/data/graph.py, bench/data/links.py, bench/data/profile.py, bench/data/social.py,
+        bench/data/splits.py, bench/errors.py, bench/evaluation/intervals.py, bench/evaluation/metrics.py,
         bench/evaluation/ranks.py, bench/evaluation/summary.py, bench/evaluation/tuning.py, bench/kernels/functions.py,
         bench/kernels/networks.py, bench/kernels/reduced.py, bench/kernels/spectra.py, bench/memory.py,
         bench/methods/absorbing.py, bench/methods/amazon.py, bench/methods/common.py, bench/methods/cosine.py,
@@ -219,10 +214,9 @@ stages:
       outs: *published
       deps: [
         conf/config.yaml, "conf/experiment/${item.experiment}.yaml", "conf/dataset/${item.data}.yaml",
-        bench/cli/build.py, bench/cli/job.py, bench/cli/overrides.py, bench/data/cards.py, bench/data/columns.py,
-        bench/data/fetch.py, bench/data/files.py, bench/data/gaming.py, bench/data/given.py, bench/data/graph.py,
-        bench/data/links.py, bench/data/nips.py, bench/data/profile.py, bench/data/social.py, bench/data/splits.py,
-        bench/data/text.py, bench/data/values.py, bench/errors.py, bench/evaluation/intervals.py,
+        bench/cli/build.py, bench/cli/job.py, bench/cli/overrides.py, bench/data/cards.py, bench/data/fetch.py,
+        bench/data/gaming.py, bench/data/graph.py, bench/data/links.py, bench/data/nips.py, bench/data/profile.py,
+        bench/data/social.py, bench/data/splits.py, bench/errors.py, bench/evaluation/intervals.py,
         bench/evaluation/metrics.py, bench/evaluation/ranks.py, bench/evaluation/summary.py, bench/evaluation/tuning.py,
         bench/memory.py, bench/methods/absorbing.py, bench/methods/amazon.py, bench/methods/common.py,
         bench/methods/cosine.py, bench/methods/ease.py, bench/methods/ials.py, bench/methods/id_order.py,
