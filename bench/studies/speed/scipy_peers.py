@@ -95,10 +95,10 @@ def nearest_by_blas(owned: sp.csr_array, users: np.ndarray, size: int) -> sp.csr
 def amazon(owned: sp.csr_array, users: np.ndarray) -> np.ndarray:
     """Through the items' cosines where they are few, and otherwise through the users, in single precision."""
     owned = owned.astype(np.float32)
-    unit = owned @ sp.diags_array(1 / np.sqrt(np.maximum(owned.sum(axis=0), 1)))
-    rows = unit_rows(owned[users], 1)
-    if owned.shape[1] <= _DENSE_USERS:
-        return rows @ (unit.T @ unit).toarray()
+    scales, rows = 1 / np.sqrt(np.maximum(owned.sum(axis=0), 1)), unit_rows(owned[users], 1)
+    if owned.shape[1] <= _DENSE_USERS:  # counts first, since single precision adds whole numbers exactly
+        return rows @ (scales[:, None] * (owned.T @ owned).toarray() * scales)
+    unit = owned @ sp.diags_array(scales)
     if owned.nnz > 0.02 * np.prod(owned.shape):
         dense = unit.toarray()
         return (rows.toarray() @ dense.T) @ dense
