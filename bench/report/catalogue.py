@@ -70,7 +70,7 @@ CATALOGUE = {
         _from("utility_tradeoff", "utility_tradeoff", "utility_tradeoff", "The price of ranking for utility"),
         _from("leaderboard_nips", _RECALL, "nips_leaderboard_recall", "NIPS: the leaderboard's recall"),
         _from("leaderboard_gaming", _RECALL, "gaming_leaderboard_recall", "Gaming: the leaderboard's recall"),
-        _from("homophily", "sweep_plot", "homophily", "Homophily"),
+        _from("homophily", "sweep_plot", "homophily", "Homophily, among 100,000 synthetic users"),
         _made(overtaking, "homophily_overtaking", "Where the walk overtakes", "homophily"),
         *(
             _from(f"compare_{data}", item, f"{data}_{name}", f"{title}: {about}")
@@ -106,10 +106,7 @@ def _papers_headline(runs: Runs) -> dict[str, Any]:
 
 def _further_headline(runs: Runs) -> dict[str, Any]:
     scores = _r_populations(runs, *_LEADERBOARD)
-    return {
-        runs(name).facts["data"]["label"]: {"Learned": each.pop("Learned"), "best baseline": max(each.values())}
-        for name, each in scores.items()
-    }
+    return {"Learned": {runs(name).facts["data"]["label"]: each["Learned"] for name, each in scores.items()}}
 
 
 HEADLINES = {"papers": _papers_headline, "further": _further_headline}

@@ -21,7 +21,7 @@ def items(results: Results) -> list[Item]:
     fastest = fastest.assign(met=(fastest["speedup"] >= fastest["target"]) & ~heavier)
     targets = [f"{row.target:g}×, {'met' if row.met else 'MISSED'}" for row in fastest.itertuples()]
     sweeps = "".join(
-        f" The all-users sweep on {data} moves {speed:.0f} GB/s."
+        f" The all-users sweep on {data} moves {speed:.0f} GB/s, over the whole job's time."
         for data, speed in list(facts.get("sweep_gb_per_s", {}).items())[:1]
     )
     reads = " and ".join(f"{speed:.0f} GB/s {how}" for how, speed in facts["bandwidth_gb_per_s"].items())
