@@ -56,7 +56,8 @@ def _draw(axes: "Axes", rows: pd.DataFrame, bands: bool) -> None:
             axes.axhline(line["value"].iloc[0], color=style.GREY, linestyle=dashes, linewidth=0.8, label=method)
     lines = rows[rows["k"].notna()].groupby("method", sort=False)
     for place, (method, line) in enumerate(lines):
-        ks, look = line["k"].to_numpy(float), style.look(str(method)) | {"markersize": 3}
+        ks, look = line["k"].to_numpy(float), style.look(str(method))
+        look["markersize"] = 3
         if bands:
             style.curve(axes, ks, line, look)
             continue
