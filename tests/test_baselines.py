@@ -121,7 +121,7 @@ def test_ials_reaches_a_stationary_point_of_its_loss():
 
 def test_ials_without_implicit_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "implicit.cpu.als", None)
-    with pytest.raises(Infeasible, match=r"walkbench\[ials\]"):
+    with pytest.raises(Infeasible, match=r"\.\[ials\]"):
         Ials(confidence=4, ridge=2).fit(replace(GRAPH))
 
 

@@ -166,7 +166,11 @@ def test_every_ablation_changes_the_scores(name):
 
 
 def test_every_baseline_on_the_leaderboard_has_a_tuned_power_and_keeps_to_the_budget():
-    for node in methods_of("leaderboard").values():
+    conf = ROOT / "conf"
+    listed = yaml.safe_load((conf / "experiment" / "leaderboard.yaml").read_text())["defaults"][1]["override /methods"]
+    assert len(listed) > 1
+    for name in set(listed) - {"learned"}:
+        node = yaml.safe_load((conf / "methods" / f"{name}.yaml").read_text())[name]
         baseline = entry(node, "")
         assert len(baseline.points()) <= 100 * len(baseline.grid["power"])
 
