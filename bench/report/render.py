@@ -19,6 +19,7 @@ _LATEX = {
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"},
     **{"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "*": "{*}", "\n": " ", "–": "--", "§": r"\S{}"},
     **{"α": r"$\alpha$", "β": r"$\beta$", "γ": r"$\gamma$", "λ": r"$\lambda$", "∞": r"$\infty$", "×": r"$\times$"},
+    "Σ": r"$\Sigma$",
     **{"ₚ": "$_p$", "ᵤ": "$_u$", "ᵀ": r"$^\top$", "−": "$-$", "≥": r"$\geq$", "≤": r"$\leq$", "√": r"$\surd$"},
 }
 _FORMULA = r"^(?![-+]?[\d.]+(?:[eE][-+]?\d+)?(?: \[[-+\d., ]*\])?$)(?=[=+\-@\t\r])"
@@ -101,6 +102,7 @@ def latex(table: Table) -> str:
             r"\begin{table}",
             r"\centering",
             rf"\caption{{{f'{table.title}. {table.note}'.strip().translate(escape)}}}",
+            r"\smallskip",
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             *(rf"\begin{{tabular}}{{{columns}}}", r"\toprule", header, r"\midrule", *body, r"\bottomrule"),
             r"\end{tabular}}",
