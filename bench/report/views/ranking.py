@@ -1,5 +1,6 @@
 """Singh et al.'s tables and figures, and what we add to them, for one comparison."""
 
+from collections.abc import Callable
 from functools import partial
 
 import pandas as pd
@@ -22,11 +23,11 @@ def items(results: Results) -> list[Item]:
     # More curves than this cannot be told apart, so further methods go into further charts.
     sets = [methods[start : start + _MOST_CURVES] for start in range(0, len(methods), _MOST_CURVES)]
 
-    def drawn(name: str, table: str, title: str, note: str) -> list[Chart]:
-        rows, draw = results[table], getattr(charts, name)
+    def drawn(draw: Callable[..., None], table: str, title: str, note: str) -> list[Chart]:
+        rows = results[table]
         return [
             Chart(
-                name + f"_{n}" * (n > 1),
+                draw.__name__ + f"_{n}" * (n > 1),
                 f"{title}: {data}",
                 partial(draw, rows[rows["method"].isin(shown)]),
                 note,
@@ -40,7 +41,7 @@ def items(results: Results) -> list[Item]:
     return [
         scores_table(results, paper),
         *drawn(
-            "recall_by_popularity",
+            charts.recall_by_popularity,
             "recall_bins",
             f"{figure}Recall against item popularity",
             f"Bins {even} Wilson intervals.",
@@ -48,7 +49,7 @@ def items(results: Results) -> list[Item]:
         Table("top_n", f"Recall and nDCG: {data}", _wide(metrics, rest), "Brackets are 95% intervals."),
         *_against_leader(results),
         *drawn(
-            "by_user",
+            charts.by_user,
             "user_groups",
             "Rₚ by the user's number of training items and of friends",
             f"Groups {even} bootstrap intervals.",

@@ -58,9 +58,8 @@ def _headline_rows(results: Results) -> pd.DataFrame:
     """Each method's first two metrics; for a kernel, at its best k."""
     rows = results["metrics"]
     if "best_k" in results.tables:
-        best = results["best_k"]
-        on = [name for name in ("job", "method", "metric", "k") if name in best]
-        chosen = rows.merge(best[on].drop_duplicates(), on=on, how="left", indicator=True)["_merge"] == "both"
+        best = results["best_k"][["job", "method", "metric", "k"]]
+        chosen = rows.merge(best, how="left", indicator=True)["_merge"] == "both"
         rows = rows[chosen.to_numpy() | rows["k"].isna()]
     rows = rows.drop_duplicates(["job", "method", "metric"], keep="last")
     return rows[rows.groupby("job")["metric"].transform(lambda names: names.isin(names.unique()[:2])).astype(bool)]
