@@ -15,7 +15,7 @@ from bench.errors import BenchError
 from bench.places import cache_folder
 from bench.report import render
 from bench.report.folder import RunFolder, claimed, publish, stored
-from bench.report.items import Table, items_of
+from bench.report.items import Item, Table, items_of
 from bench.report.page import page
 from bench.report.provenance import provenance
 from bench.report.tracking import Tracker
@@ -88,8 +88,9 @@ def run_job(job: Job) -> None:
     with claimed(job.handling.folder(job.experiment), job.settings) as folder:
         tracker = Tracker(job.experiment) if job.handling.tracking else None
         results = compute(job)
-        save(results, folder, job.handling)
-        conclude(results, folder, job.handling, tracker)
+        conclude(results, save(results, folder, job.handling), folder, job.handling, tracker)
+    if failed := results.facts.get("failed"):
+        raise BenchError(f"{', '.join(failed)} failed; the other methods' results are kept")
 
 
 def compute(job: Job, prefix: str = "") -> Results:
@@ -113,26 +114,27 @@ def compute(job: Job, prefix: str = "") -> Results:
     return results
 
 
-def save(results: Results, folder: RunFolder, handling: Handling) -> None:
-    """The tidy tables reach the disk before anything is drawn."""
+def save(results: Results, folder: RunFolder, handling: Handling) -> list[Item]:
+    """Write a run's files, and return what they show. The tidy tables reach the disk before anything is drawn."""
     folder.write(tables := stored(results))
-    drawn: dict[str, bytes] = {}
+    items, drawn = items_of(results), dict[str, bytes]()
     if handling.report:
-        items = items_of(results)
         drawn = {name: content for item in items for name, content in render.files(item).items()}
         drawn["report.html"] = page(results.facts, items, drawn)
         folder.write(drawn)
     folder.drop_stale({*tables, *drawn})
+    return items
 
 
 def conclude(
     results: Results,
+    items: list[Item],
     folder: RunFolder,
     handling: Handling,
     tracker: Tracker | None,
     jobs: Sequence[tuple[Results, Path]] = (),
 ) -> None:
-    for item in items_of(results):
+    for item in items:
         if isinstance(item, Table) and item.headline:
             print(f"\n{render.terminal(item)}")
     print(f"\nResults  {folder.path}")

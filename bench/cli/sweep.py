@@ -51,8 +51,8 @@ def run_sweep(arguments: list[str], launch: Launch) -> int:
         runs = {job["number"]: read_run(folder.path / str(job["number"])) for job in jobs if not job["error"]}
         results = combined(jobs, runs)
         results.facts |= facts
-        save(results, folder, handling)
-        conclude(results, folder, handling, tracker, [(run, folder.path / str(number)) for number, run in runs.items()])
+        below = [(run, folder.path / str(number)) for number, run in runs.items()]
+        conclude(results, save(results, folder, handling), folder, handling, tracker, below)
     if crash or failed:
         raise crash or BenchError(f"{len(failed)} of {len(jobs)} jobs failed; a rerun does only what is missing")
     return 0
