@@ -33,6 +33,7 @@ class Graph:
     times: np.ndarray | None = None  # one for each entry of `interactions`
     checksums: dict[str, str] = field(default_factory=dict)  # of the files read
     notes: tuple[str, ...] = ()  # what reading merged or dropped
+    reading: dict[str, Any] = field(default_factory=dict)  # the options that its files were read with
     _shared: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
