@@ -7,24 +7,35 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from bench.api import compare, load, make_graph, plot, recommend
+    from bench.api import benchmark, compare, fit, load, make_graph, plot, recommend
+    from bench.data.filters import Filter
     from bench.data.graph import Graph
     from bench.data.splits import Holdout
     from bench.errors import BenchError
     from bench.evaluation.metrics import Evaluation
-    from bench.evaluation.tuning import Tuned
+    from bench.evaluation.parameters import Tuned
+    from bench.evaluation.protocol import Protocol
+    from bench.evaluation.search import Search
     from bench.report.folder import read_run
     from bench.results import Results
-    from bench.schema import tuned
+    from bench.schema import Range, tuned
+    from bench.training import Training
 
 __all__ = [
     "BenchError",
     "Evaluation",
+    "Filter",
     "Graph",
     "Holdout",
+    "Protocol",
+    "Range",
     "Results",
+    "Search",
+    "Training",
     "Tuned",
+    "benchmark",
     "compare",
+    "fit",
     "load",
     "make_graph",
     "plot",
@@ -32,7 +43,12 @@ __all__ = [
     "recommend",
     "tuned",
 ]
-_ELSEWHERE = {"tuned": "bench.schema", "read_run": "bench.report.folder"}
+_ELSEWHERE = {
+    "tuned": "bench.schema",
+    "Range": "bench.schema",
+    "Training": "bench.training",
+    "read_run": "bench.report.folder",
+}
 
 
 def __getattr__(name: str) -> Any:

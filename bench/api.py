@@ -9,19 +9,25 @@ import pandas as pd
 import scipy.sparse as sp
 
 from bench.data.files import Files, Source
+from bench.data.filters import Filter
 from bench.data.graph import Graph
 from bench.data.links import Direction
 from bench.data.matrices import graph_from_matrices
 from bench.data.splits import Holdout
 from bench.errors import BenchError
 from bench.evaluation.metrics import Evaluation
-from bench.evaluation.tuning import Tuned
+from bench.evaluation.parameters import Tuned
+from bench.evaluation.protocol import PARTS, Name, Protocol
+from bench.evaluation.search import Search
+from bench.places import shipped
 from bench.report.items import Chart, items_of
 from bench.results import Results
-from bench.scoring import Method
+from bench.scoring import Method, Model
 from bench.studies.context import Context
 from bench.studies.ranking import Ranking
-from bench.studies.recommend import Recommend
+from bench.studies.recommend import Lists, Recommend
+from bench.studies.runner import blamed_on
+from bench.studies.trials import Trial
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -52,16 +58,12 @@ def make_graph(
 
 def load(name: str, **settings: Any) -> Graph:
     """A data set by its name on the command line, such as "lastfm"."""
-    import yaml
-
     from bench.cli.build import dataset
     from bench.cli.help import choices
-    from bench.places import shipped
 
     if name not in choices("dataset"):
         raise BenchError(f"the data set {name!r} is unknown; choose from {', '.join(choices('dataset'))}")
-    node = yaml.safe_load((shipped("conf") / "dataset" / f"{name}.yaml").read_text(encoding="utf-8")) | settings
-    return dataset(node, "").load()
+    return dataset(_config("dataset", name) | settings, "").load()
 
 
 def compare(
@@ -70,31 +72,65 @@ def compare(
     *,
     repeats: int = 5,
     seed: int = 0,
-    split: Holdout = Holdout(),  # noqa: B008 (frozen)
-    evaluation: Evaluation = Evaluation(),  # noqa: B008
+    protocol: Name | Protocol = "singh",
+    **parts: Filter | Holdout | Evaluation | Search,
 ) -> Results:
-    """Tune and test methods under the paper's protocol. `results["metrics"]` and the other tables are DataFrames."""
+    """Tune and test methods. `results["metrics"]` and the other tables are DataFrames.
+
+    `filter=`, `split=`, `evaluation=` and `search=` change a part of the protocol.
+    """
     entries = [_entry(method) for method in methods]
-    study = Ranking(dataset=graph, methods=entries, repeats=repeats, seed=seed, split=split, evaluation=evaluation)
-    results = study.run(Context())
-    for label, why in results.facts["skipped"].items():
+    results = Ranking(dataset=graph, methods=entries, repeats=repeats, seed=seed, **_flat(protocol, parts)).run(
+        Context()
+    )
+    for label, why in (results.facts["skipped"] | results.facts["failed"]).items():
         warnings.warn(f"{label} is left out: it {why}", stacklevel=2)
     return results
 
 
+def benchmark(graph: Graph, methods: Iterable[Method | Tuned] = (), **settings: Any) -> Results:
+    """`experiment=benchmark`: today's methods and then yours, under the standard protocol. See `compare`."""
+    from bench.cli.build import entry
+
+    experiment = _config("experiment", "benchmark")
+    names = next(default["override /methods"] for default in experiment["defaults"] if "override /methods" in default)
+    usual, own = [entry(_config("methods", name)[name], "") for name in names], [_entry(each) for each in methods]
+    rest = [each for each in usual if each.label not in {mine.label for mine in own}]
+    return compare(graph, rest + own, **{name: experiment[name] for name in ("protocol", "repeats")} | settings)
+
+
+def fit(
+    graph: Graph, method: Method | Tuned, *, seed: int = 0, protocol: Name | Protocol = "singh", **parts: Any
+) -> Model:
+    """A model of all of `graph`, with any unset parameters and the number of epochs chosen on validation links."""
+    study = Recommend(dataset=graph, methods=[_entry(method)], seed=seed, **_flat(protocol, parts))
+    if study.filter != Filter():
+        raise BenchError("a model belongs to its graph, so filter that first, as in Filter(core=5).apply(graph)")
+    return study.fit(graph.liked(), Trial())
+
+
 def recommend(
     graph: Graph,
-    method: Method | Tuned,
+    method: Method | Tuned | Model,
     users: Sequence[object] | None = None,
     *,
     n: int = 10,
     explain: bool | None = None,
-    seed: int = 0,
+    **fitting: Any,
 ) -> pd.DataFrame:
-    """`user, rank, item, score` for some users or for everyone, with any titles and the walk's reasons."""
-    named = None if users is None else [users] if isinstance(users, str) else list(users)
-    study = Recommend(dataset=graph, methods=[_entry(method)], users=named, n=n, explain=explain, seed=seed)
-    return study.run(Context())["recommendations"]
+    """`user, rank, item, score` for some users or for everyone, with any titles and the walk's reasons.
+
+    `method` may be a model that was fitted to this graph. Otherwise it goes to `fit`, with the other settings.
+    """
+    lists = Lists(
+        users=None if users is None else [users] if isinstance(users, str) else list(users), n=n, explain=explain
+    )
+    rows, is_fitted = lists.rows(graph), isinstance(method, Model) and not isinstance(method, Method)
+    model: Any = method if is_fitted else fit(graph, method, **fitting)  # type: ignore[arg-type]
+    with blamed_on(method, "the model" if is_fitted else _entry(method).label):  # type: ignore[arg-type]
+        if is_fitted and np.shape(model.score(rows[:1])) != (1, graph.n_items):
+            raise BenchError("it scores other items than this graph has; pass the graph that it was fitted to")
+        return lists.tables(model, graph, rows)["recommendations"]
 
 
 def plot(results: Results, name: str | None = None) -> "Figure":
@@ -109,3 +145,15 @@ def plot(results: Results, name: str | None = None) -> "Figure":
 
 def _entry(method: Method | Tuned) -> Tuned:
     return method if isinstance(method, Tuned) else Tuned(method)
+
+
+def _flat(protocol: Name | Protocol, parts: dict[str, Any]) -> dict[str, Any]:
+    """As a study's settings."""
+    whole = protocol if isinstance(protocol, Protocol) else Protocol(name=protocol)
+    return {"protocol": whole.name} | {name: getattr(whole, name) for name in PARTS} | parts
+
+
+def _config(group: str, name: str) -> dict[str, Any]:
+    import yaml
+
+    return yaml.safe_load((shipped("conf") / group / f"{name}.yaml").read_text(encoding="utf-8"))

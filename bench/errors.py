@@ -7,3 +7,7 @@ class BenchError(Exception):
 
 class Infeasible(BenchError):
     """A method cannot run on this data. A study reports it and goes on with the other methods."""
+
+
+class BadScores(BenchError):
+    """A method or its model broke the contract. The message lacks its subject, which the caller knows."""

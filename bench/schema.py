@@ -18,9 +18,22 @@ def schema(cls: type[T]) -> type[T]:
     return pydantic.dataclasses.dataclass(frozen=True, kw_only=True, config=_STRICT)(cls)  # type: ignore[return-value]
 
 
+@pydantic.dataclasses.dataclass(frozen=True, config=_STRICT)
+class Range:
+    """The values from `low` to `high`, for Optuna to search: evenly, or with `log` evenly in their logarithm."""
+
+    low: int | float
+    high: int | float
+    log: bool = False
+
+    def __post_init__(self) -> None:
+        if self.low >= self.high or (self.log and self.low <= 0):
+            raise ValueError("a range needs low below high, and above 0 if log is set")
+
+
 def tuned(*grid: Any) -> Any:
-    """A parameter that, when left unset, is chosen from `grid` on validation links."""
-    return dataclasses.field(default=None, metadata={"grid": grid})
+    """A parameter that, when left unset, is chosen on validation links: from some values, or from one `Range`."""
+    return dataclasses.field(default=None, metadata={"grid": grid[0] if isinstance(grid[0], Range) else grid})
 
 
 def require_set(method: Any) -> None:

@@ -10,14 +10,15 @@ from typing import Any
 import pydantic
 
 from bench.errors import BenchError
+from bench.schema import Range
 
-Grid = dict[str, list[Any]]
+Grid = dict[str, list[Any] | Range]
 
 
 def build(
     cls: Any, node: dict[str, Any], path: str = "", grid: Grid | None = None, others: tuple[str, ...] = ()
 ) -> Any:
-    """An instance of `cls`. If `grid` is given, a parameter set to a list of values goes there to be tuned."""
+    """An instance of `cls`. If `grid` is given, a parameter set to a list or a range goes there to be tuned."""
     fields = {spec.name: spec for spec in dataclasses.fields(cls) if spec.init}
     values = {}
     for name, value in node.items():
@@ -39,22 +40,30 @@ def build(
             )
             if grid is not None and inner:
                 grid |= {f"{name}.{key}": tried for key, tried in inner.items()}
-        elif grid is not None and isinstance(value, list) and not isinstance(default, tuple):
-            grid[name] = value
+        elif grid is not None and not isinstance(default, tuple) and (isinstance(value, list) or _is_range(value)):
+            grid[name] = value if isinstance(value, list) else build(Range, value, f"{path}{name}.")
             if default is not dataclasses.MISSING or not value:
                 continue
-            value = value[0]
+            value = _listed(grid[name])[0]
         values[name] = value
     try:
         instance = cls(**values)
         for name, tried in (grid or {}).items():
-            for value in tried if name in fields else ():
+            for value in _listed(tried) if name in fields else ():
                 dataclasses.replace(instance, **{name: value})
     except pydantic.ValidationError as error:
         raise BenchError(_explained(error, path)) from error
     except (TypeError, ValueError) as error:
         raise BenchError(f"{path.rstrip('.')}: {error}") from error
     return instance
+
+
+def _is_range(value: Any) -> bool:
+    return isinstance(value, dict) and bool({"low", "high"} & value.keys())
+
+
+def _listed(tried: list[Any] | Range) -> list[Any]:
+    return [tried.low, tried.high] if isinstance(tried, Range) else tried
 
 
 def located(target: Any, path: str) -> type:
@@ -64,7 +73,7 @@ def located(target: Any, path: str) -> type:
     where, _, name = str(target).rpartition(":" if ":" in str(target) else ".")
     try:
         cls = getattr(_from_file(Path(where)) if where.endswith(".py") else importlib.import_module(where), name)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         cause = f"{type(error).__name__}: {error}"
         raise BenchError(f"{path} cannot load {target} ({cause}); name it as file.py:Class or module.Class") from error
     if not (isinstance(cls, type) and dataclasses.is_dataclass(cls)):
@@ -87,7 +96,7 @@ def dataset(node: dict[str, Any], path: str) -> Any:
 
 
 def entry(node: dict[str, Any], path: str) -> Any:
-    from bench.evaluation.tuning import Tuned
+    from bench.evaluation.parameters import Tuned
 
     settings, grid = {key: value for key, value in node.items() if key not in ("_target_", "label")}, Grid()
     method = build(located(node["_target_"], f"{path}_target_"), settings, path, grid, others=("label",))

@@ -11,6 +11,7 @@ examples:
   python -m bench                                   Singh's Table 1 on synthetic data; needs no download
   python -m bench experiment=nips_absorbing         Table 3 and Figure 4 on the NIPS corpus
   python -m bench experiment=compare dataset=lastfm 'methods=[absorbing,ease]' methods.absorbing.beta=10
+  python -m bench experiment=benchmark dataset=lastfm    today's methods under the field's protocol
   python -m bench experiment=compare dataset=files dataset.interactions=plays.csv dataset.social=friends.csv
   python -m bench experiment=compare methods.mine._target_=mine.py:Mine
   python -m bench experiment=recommend dataset=lastfm 'users=[2,3]'
@@ -19,7 +20,12 @@ examples:
 settings:
   seed=0  repeats=5  output_dir=DIR
   methods.NAME.PARAMETER=VALUE    left unset, it is tuned on validation links; [a,b,c] gives the values to try
-  split.kind=random               or leave_one_out, time, given; sizes are split.test and split.validation
+  protocol=singh                  or standard: split each user's links 80/10/10, tune for nDCG@20, and refit
+  split.kind=random               or per_user, leave_one_out, cold_users, time, given, published
+  split.test=0.2  split.validation=1000        shares, or numbers
+  evaluation.objective=recall_at_10  'evaluation.cutoffs=[5,20,50]'  evaluation.refit=true
+  filter.core=10  filter.min_rating=4  filter.friends=shuffled
+  search.kind=optuna  search.trials=30         or grid, alternating; a range is {low:1,high:1000,log:true}
   tracking=false  report=false  cache=false    turn off MLflow, figures and report.html, or reuse of results
   --cfg job                       print the composed settings and stop
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from omegaconf import DictConfig, OmegaConf
+from tqdm import tqdm
 
 from bench.cli.build import build, located
 from bench.errors import BenchError
@@ -94,22 +95,20 @@ def run_job(job: Job) -> None:
 
 
 def compute(job: Job, prefix: str = "") -> Results:
-    facts, live = job.facts(), sys.stderr.isatty()
+    facts, cache = job.facts(), Cache(cache_folder() if job.handling.cache else None)
+    shape = prefix + "{percentage:3.0f}% |{bar:20}| {elapsed} {desc}"
+    with tqdm(total=1, leave=False, bar_format=shape, disable=None) as bar, engine_at(job.handling.scheduler) as engine:
 
-    def say(line: str) -> None:
-        print(("\r\033[K" if live else "") + prefix + line, file=sys.stderr)
+        def say(line: str) -> None:
+            bar.write(prefix + line, file=sys.stderr)
 
-    def progress(doing: str, done: int, total: int) -> None:
-        line = f"{prefix}[{done / max(total, 1):4.0%}] {doing}"
-        print(f"\r\033[K{line[:79]}" if live else line, end="" if live else "\n", file=sys.stderr, flush=True)
+        def progress(doing: str, done: int, total: int) -> None:
+            if bar.disable:  # a log gets plain lines
+                return say(f"[{done / max(total, 1):4.0%}] {doing}")
+            bar.n, bar.total = done, total
+            bar.set_description_str(doing)
 
-    try:
-        with engine_at(job.handling.scheduler) as engine:
-            results = job.study.run(
-                Context(Cache(cache_folder() if job.handling.cache else None), engine, say, progress)
-            )
-    finally:
-        print("\r\033[K" if live else "", end="", file=sys.stderr)
+        results = job.study.run(Context(cache, engine, say, progress))
     results.facts |= facts
     return results
 

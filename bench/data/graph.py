@@ -13,14 +13,16 @@ import scipy.sparse as sp
 from bench.errors import BenchError, Infeasible
 
 T = TypeVar("T")
+TRAINING, VALIDATION, TEST = range(3)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Graph:
     """Users, the items they own and the users they link to.
 
-    Both matrices are CSR with sorted, unique entries. Every stored entry of `interactions` is a link, even a stored
-    zero: its value is a count or a rating. `social[u, v]` is the weight of u's link to v, negative for a foe.
+    Both matrices are CSR with sorted, unique entries, and are never changed. A stored entry of `interactions` is a
+    count or a rating, and means that the user owns the item unless it is negative. `social[u, v]` is the weight of u's
+    link to v, negative for a foe.
     """
 
     users: pd.Index
@@ -31,6 +33,7 @@ class Graph:
     caveat: str = ""  # such as "synthetic stand-in"; shown wherever results on this data are
     titles: pd.Index | None = None  # one for each item
     times: np.ndarray | None = None  # one for each entry of `interactions`
+    parts: np.ndarray | None = None  # one for each entry, if the data come split: TRAINING, VALIDATION or TEST
     checksums: dict[str, str] = field(default_factory=dict)  # of the files read
     notes: tuple[str, ...] = ()  # what reading merged or dropped
     reading: dict[str, Any] = field(default_factory=dict)  # the options that its files were read with
@@ -66,14 +69,14 @@ class Graph:
 
     @cached_property
     def owned(self) -> sp.csr_array:
-        """`interactions` with every link set to 1."""
-        links = self.interactions
+        """1 where a user owns an item."""
+        links = self.liked().interactions
         return sp.csr_array((np.ones(links.nnz), links.indices, links.indptr), shape=links.shape)
 
     @cached_property
     def owners(self) -> np.ndarray:
         """How many users own each item."""
-        return np.bincount(self.interactions.indices, minlength=self.n_items)
+        return np.bincount(self.owned.indices, minlength=self.n_items)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -94,9 +97,9 @@ class Graph:
 
     def ownership(self, counts: bool) -> sp.csr_array:
         """Links weighted by their counts, or all by 1."""
-        if counts and (self.interactions.data <= 0).any():
+        if counts and not self.interactions.data.all():
             raise Infeasible("counts=true needs positive counts, and this data has others")
-        return self.interactions if counts else self.owned
+        return self.liked().interactions if counts else self.owned
 
     def friendships(self) -> sp.csr_array:
         """`social`, for a method that cannot run without positive links."""
@@ -107,14 +110,26 @@ class Graph:
         return self.social
 
     def shared(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """Compute something once for all the methods and parameters that are fitted to this graph."""
+        """Compute something once for all the points of a grid."""
         if key not in self._shared:
             self._shared[key] = compute()
         return self._shared[key]
 
-    def forget(self) -> None:
-        """Free what `shared` holds."""
-        self._shared.clear()
+    def afresh(self) -> "Graph":
+        """The same links with nothing shared yet, so that each method pays for its own work and then frees it."""
+        fresh = replace(self)
+        vars(fresh)["owned"] = self.owned
+        return fresh
+
+    def noting(self, note: str) -> "Graph":
+        return replace(self, notes=(*self.notes, note))
+
+    def liked(self) -> "Graph":
+        """This graph less its negative ratings."""
+        if self.interactions.data.min(initial=0) >= 0:
+            return self
+        disliked = np.flatnonzero(self.interactions.data < 0)
+        return self.without(disliked).noting(f"Ratings below 0, which are not taken as links: {len(disliked):,}")
 
     def without(self, entries: np.ndarray) -> "Graph":
         """This graph less some entries of `interactions`. Ids and social links stay in place."""
@@ -122,8 +137,26 @@ class Graph:
         keep = np.ones(links.nnz, dtype=bool)
         keep[entries] = False
         indptr = (links.indptr - np.searchsorted(np.sort(entries), links.indptr)).astype(links.indptr.dtype)
-        kept = sp.csr_array((links.data[keep], links.indices[keep], indptr), shape=links.shape)
-        return replace(self, interactions=kept, times=None if self.times is None else self.times[keep])
+        return replace(self, **self._entries(keep, links.indices[keep], indptr, links.shape))
+
+    def select(self, users: np.ndarray, items: np.ndarray) -> "Graph":
+        """The users and items at these positions, in this order: a subset, a renumbering, or both."""
+        links = self.interactions
+        places = sp.csr_array((np.arange(links.nnz), links.indices, links.indptr), shape=links.shape)
+        places = places[users][:, items].sorted_indices()
+        return replace(
+            self,
+            users=self.users[users],
+            items=self.items[items],
+            titles=None if self.titles is None else self.titles[items],
+            social=self.social[users][:, users].sorted_indices(),
+            **self._entries(places.data, places.indices, places.indptr, places.shape),
+        )
+
+    def _entries(self, kept: np.ndarray, indices: np.ndarray, indptr: np.ndarray, shape: Any) -> dict[str, Any]:
+        """The fields that have a value for each entry."""
+        beside = {name: getattr(self, name)[kept] for name in ("times", "parts") if getattr(self, name) is not None}
+        return beside | {"interactions": sp.csr_array((self.interactions.data[kept], indices, indptr), shape=shape)}
 
     def user_positions(self, ids: Iterable[object]) -> np.ndarray:
         """Positions of users. Ids are compared as text, so `7` finds "7" but not "007"."""

@@ -34,4 +34,4 @@ def _ends(graph: Graph) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _as_items(graph: Graph, links: sp.csr_array) -> Graph:
-    return replace(graph, items=graph.users, interactions=links, titles=None, times=None)
+    return replace(graph, items=graph.users, interactions=links, titles=None, times=None, parts=None)

@@ -1,21 +1,24 @@
 """Hold out links. A draw depends on the ids and the seed, never on the order of a file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 import pandas as pd
-from pydantic import PositiveInt
+from pydantic import Field, PositiveInt
 
-from bench.data.graph import Graph
+from bench.data.graph import TEST, TRAINING, VALIDATION, Graph
 from bench.errors import BenchError
 from bench.schema import schema
 from bench.seeds import generator
 
 USUAL_LINKS = 2000
 SMALL_DATA_SHARE = 0.1
+
+Size = PositiveInt | Annotated[float, Field(gt=0, lt=1)]  # a number, or a share
+Entries = tuple[np.ndarray, np.ndarray]  # of the validation links, and of the test links
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ class Links:
 
 @dataclass(frozen=True)
 class Split:
-    """Validation and test links, as sorted entries of `graph.interactions`. Both leave the one training graph."""
+    """Validation and test links, as sorted entries of `graph.interactions`."""
 
     graph: Graph
     validation: np.ndarray
@@ -40,6 +43,11 @@ class Split:
     @cached_property
     def train(self) -> Graph:
         return self.graph.without(np.concatenate([self.validation, self.test]))
+
+    @cached_property
+    def known(self) -> Graph:
+        """Training and validation links: what a refit is given, and what is no candidate at test."""
+        return self.graph.without(self.test)
 
     def links(self, entries: np.ndarray) -> Links:
         matrix = self.graph.interactions
@@ -56,15 +64,11 @@ class Split:
 
 @schema
 class Holdout:
-    """How links are held out. A size left unset is 2,000 links, or a tenth of the links of small data.
+    """How links are held out; docs/protocol.md describes each kind. What is left unset is the protocol's to decide."""
 
-    `random` draws links uniformly. `leave_one_out` takes one test link from each user who has two, and one validation
-    link from each who has three; a size then limits the users. `time` takes the latest links. `given` reads them.
-    """
-
-    kind: Literal["random", "leave_one_out", "time", "given"] = "random"
-    validation: PositiveInt | None = None
-    test: PositiveInt | None = None
+    kind: Literal["random", "per_user", "leave_one_out", "cold_users", "time", "given", "published"] | None = None
+    validation: Size | None = None
+    test: Size | None = None
     validation_links: str | Path | pd.DataFrame | None = None
     test_links: str | Path | pd.DataFrame | None = None
 
@@ -73,44 +77,97 @@ class Holdout:
             raise ValueError("kind=given and test_links=PATH go together; set both")
         if self.validation_links is not None and self.kind != "given":
             raise ValueError("validation_links needs kind=given and test_links=PATH")
+        if sum(size for size in (self.validation, self.test) if isinstance(size, float)) >= 1:
+            raise ValueError("the shares for validation and test leave nothing to train on; lower them")
+
+    def marked(self, graph: Graph) -> Graph:
+        """The graph with any given links added to it, and marked in `parts`."""
+        if self.kind != "given":
+            return graph
+        from bench.data.given import with_given_links
+
+        graph, validation, test = with_given_links(replace(graph, parts=None), self.validation_links, self.test_links)
+        parts = np.full(graph.interactions.nnz, TRAINING, np.int8)
+        parts[test], parts[[] if validation is None else validation] = TEST, VALIDATION
+        return replace(graph, parts=parts)
 
     def splits(self, graph: Graph, seed: int, repeats: int) -> list[Split]:
-        """One split a repeat. Where the test links are fixed there is only one."""
-        if self.kind == "given":
-            from bench.data.given import with_given_links
-
-            graph, validation, test = with_given_links(graph, self.validation_links, self.test_links)
-            if validation is None:
-                size = self._size(self.validation, graph.interactions.nnz - len(test))
-                drawn = _draw(graph, min(size + len(test), graph.interactions.nnz), generator(seed, "split"))
-                validation = drawn[~np.isin(drawn, test)][:size]
-            return [_checked(graph, validation, test)]
+        """One split a repeat, of a graph that has been `marked`. Where the test links are fixed there is only one."""
+        if self.kind in ("given", "published"):
+            return [_checked(graph, *self._fixed(graph, generator(seed, "split")))]
         draws = (generator(seed, "split", repeat) for repeat in range(1 if self.kind == "time" else repeats))
-        return [_checked(graph, *self._held_out(graph, rng)) for rng in draws]
+        draw = {"per_user": self._per_user, "leave_one_out": self._one_each, "cold_users": self._cold_users}
+        return [_checked(graph, *draw.get(self.kind or "", self._overall)(graph, rng)) for rng in draws]
 
-    def _held_out(self, graph: Graph, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        if self.kind == "leave_one_out":
-            validation, test = _one_each(graph, rng)
-            return validation[: self.validation], test[: self.test]
+    def _fixed(self, graph: Graph, rng: np.random.Generator) -> Entries:
+        if graph.parts is None:
+            raise BenchError(f"{graph.name} has no published split; use split.kind=per_user, or split.kind=given")
+        validation, test = (np.flatnonzero(graph.parts == part) for part in (VALIDATION, TEST))
+        if not len(validation):
+            size = _count(self.validation, graph.interactions.nnz - len(test))
+            drawn = _draw(graph, min(size + len(test), graph.interactions.nnz), rng)
+            validation = drawn[graph.parts[drawn] != TEST][:size]
+        return validation, test
+
+    def _overall(self, graph: Graph, rng: np.random.Generator) -> Entries:
         links = graph.interactions.nnz
-        validation_size, test_size = self._size(self.validation, links), self._size(self.test, links)
-        if validation_size + test_size >= links:
-            raise BenchError(
-                f"cannot hold out {validation_size:,} + {test_size:,} of {links:,} links; "
-                "lower split.validation and split.test, or use more data"
-            )
-        if self.kind == "random":
-            order = _draw(graph, validation_size + test_size, rng)
+        validation, test = self._counts(links, "links")
+        if self.kind != "time":
+            order = _draw(graph, validation + test, rng)
         elif graph.times is None:
             raise BenchError(f"split.kind=time needs times, and {graph.name} has none; use split.kind=random")
         else:
             shuffled = _draw(graph, links, rng)  # links of one moment are in no order
             order = shuffled[np.argsort(graph.times[shuffled], kind="stable")[::-1]]
-        return order[test_size : test_size + validation_size], order[:test_size]
+        return order[test : test + validation], order[:test]
 
-    @staticmethod
-    def _size(asked: int | None, links: int) -> int:
-        return asked or max(1, min(USUAL_LINKS, int(SMALL_DATA_SHARE * links)))
+    def _per_user(self, graph: Graph, rng: np.random.Generator) -> Entries:
+        users, sizes = _by_id(graph)
+
+        def each(size: Size | None, spare: np.ndarray) -> np.ndarray:
+            wanted = size if isinstance(size, int) else np.floor((size or SMALL_DATA_SHARE) * sizes + 0.5).clip(1)
+            return np.minimum(wanted, spare.clip(0))
+
+        test = each(self.test, sizes - 1)
+        held = test + each(self.validation, sizes - 1 - test)
+        rows = np.repeat(np.arange(len(users)), sizes)
+        places = np.arange(len(rows)) - (np.cumsum(sizes) - sizes)[rows]
+        order = np.argsort(rows * len(rows) + rng.permutation(len(rows)))  # each user's links, shuffled
+        entries = _entries(graph, users[rows], places[order])
+        return entries[(places >= test[rows]) & (places < held[rows])], entries[places < test[rows]]
+
+    def _one_each(self, graph: Graph, rng: np.random.Generator) -> Entries:
+        users, sizes = _by_id(graph)
+        order = rng.permutation(np.flatnonzero(sizes >= 2))
+        users, sizes = users[order], sizes[order]
+        test = rng.integers(sizes)
+        validation = (test + rng.integers(1, sizes)) % sizes
+        found = _entries(graph, users[sizes >= 3], validation[sizes >= 3]), _entries(graph, users, test)
+        limits = [size and _count(size, len(users)) for size in (self.validation, self.test)]
+        return found[0][: limits[0]], found[1][: limits[1]]
+
+    def _cold_users(self, graph: Graph, rng: np.random.Generator) -> Entries:
+        users, sizes = _by_id(graph)
+        order = rng.permutation(users[sizes > 0])
+        validation, test = self._counts(len(order), "users")
+        rows = np.repeat(np.arange(graph.n_users), np.diff(graph.interactions.indptr))
+        groups = order[test : test + validation], order[:test]
+        return np.flatnonzero(np.isin(rows, groups[0])), np.flatnonzero(np.isin(rows, groups[1]))
+
+    def _counts(self, total: int, unit: str) -> tuple[int, int]:
+        validation, test = _count(self.validation, total), _count(self.test, total)
+        if validation + test >= total:
+            raise BenchError(
+                f"cannot hold out {validation:,} + {test:,} of {total:,} {unit}; "
+                "lower split.validation and split.test, or use more data"
+            )
+        return validation, test
+
+
+def _count(size: Size | None, total: int) -> int:
+    if isinstance(size, float):
+        return max(1, round(size * total))
+    return size or max(1, min(USUAL_LINKS, int(SMALL_DATA_SHARE * total)))
 
 
 def _checked(graph: Graph, validation: np.ndarray, test: np.ndarray) -> Split:
@@ -131,15 +188,6 @@ def _draw(graph: Graph, count: int, rng: np.random.Generator) -> np.ndarray:
     picks = rng.choice(graph.interactions.nnz, count, replace=False)
     rows = np.searchsorted(ends, picks, side="right")
     return _entries(graph, users[rows], picks - (ends - sizes)[rows])
-
-
-def _one_each(graph: Graph, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    users, sizes = _by_id(graph)
-    order = rng.permutation(np.flatnonzero(sizes >= 2))
-    users, sizes = users[order], sizes[order]
-    test = rng.integers(sizes)
-    validation = (test + rng.integers(1, sizes)) % sizes
-    return _entries(graph, users[sizes >= 3], validation[sizes >= 3]), _entries(graph, users, test)
 
 
 def _entries(graph: Graph, users: np.ndarray, places: np.ndarray) -> np.ndarray:

@@ -1,1 +1,1 @@
-"""Ranks with ties, metrics, intervals and tuning."""
+"""Protocols, ranks with ties, metrics, intervals and tuning."""

@@ -6,13 +6,16 @@ A row holds a statistic of `method`'s curve, less the same of `other`'s if one i
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from typing import get_args
 
 import numpy as np
 import pandas as pd
 
 from bench.evaluation.curves import Curves, with_intervals
+from bench.kernels.spectra import Signs
 
-PLAIN, CHANCE = "Reduction", "Mean"
+PLAIN, PLAIN_NEIGHBOURS, CHANCE = "Reduction", "Reduction-neighbours", "Mean"
+Kinds = dict[str, tuple[str, str]]  # a kernel's family and variant, by its label
 
 
 def _roughness(curves: Curves, method: str, metric: str) -> np.ndarray:
@@ -31,22 +34,25 @@ _STATISTICS: dict[str, Callable[[Curves, str, str], np.ndarray]] = {
 }
 
 
-def contrasts_table(curves: Curves) -> pd.DataFrame:
+def contrasts_table(curves: Curves, kinds: Kinds) -> pd.DataFrame:
     members: dict[tuple[str, str, str, str], list[np.ndarray]] = defaultdict(list)
-    for contrast, method, other, metric, estimate in _contrasts(curves):
+    pooled = {label: f"Laplacians-{signs}" for label, (_, signs) in kinds.items() if signs in get_args(Signs)}
+    for contrast, method, other, metric, estimate in _contrasts(curves, kinds):
         members[contrast, method, other, metric].append(estimate)
-        if _family(method) != method:
-            members[contrast, _family(method), _family(other), metric].append(estimate)
+        if method in pooled:
+            members[contrast, pooled[method], pooled.get(other, other), metric].append(estimate)
     rows = [(*key, np.mean(estimates, axis=0)) for key, estimates in members.items()]
     table = with_intervals(rows, ["contrast", "method", "other", "metric"])
     return table.sort_values("contrast", kind="stable", ignore_index=True)
 
 
-def _contrasts(curves: Curves) -> Iterator[tuple[str, str, str, str, np.ndarray]]:
+def _contrasts(curves: Curves, kinds: Kinds) -> Iterator[tuple[str, str, str, str, np.ndarray]]:
     baselines = [method for method in curves.methods if curves.ks[method] == [None]]
     for method in (method for method in curves.methods if method not in baselines):
-        name, _, signs = method.partition("-")
-        twins = [f"{name}-unsigned", f"{name}-blind"] if signs == "signed" else []
+        family, variant = kinds[method]
+        twins = [
+            label for label, kind in kinds.items() if variant == "signed" and label != method and kind[0] == family
+        ]
         others = {
             "best_k": [*baselines, PLAIN, *twins],
             "mean_over_k": twins,
@@ -71,8 +77,3 @@ def _ranking_over_rating(curves: Curves, method: str, metric: str) -> np.ndarray
     with np.errstate(divide="ignore", invalid="ignore"):
         ranking_left = (1 - curves.best(method, metric)) / (1 - curves.best(CHANCE, metric))
         return curves.best(method, "rmse") / curves.best(CHANCE, "rmse") - ranking_left
-
-
-def _family(method: str) -> str:
-    signs = method.partition("-")[2]
-    return f"Laplacians-{signs}" if signs in ("signed", "unsigned", "blind") else method

@@ -6,10 +6,10 @@ Each is computed from a tally: a few rows of sums with a column for each user, s
 
 import numpy as np
 
+from bench.evaluation.metrics import discounts, mean_over_places
 from bench.numerics.ranks import TIE_TOLERANCE
 
 TOP = 10
-_REACH = np.append(0, np.cumsum(1 / np.log2(np.arange(TOP) + 2)))  # discounts summed over the first places
 
 
 def direction(metric: str) -> int:
@@ -55,8 +55,7 @@ def ndcg_tally(above: np.ndarray, tied: np.ndarray, gains: np.ndarray, lists: np
     """nDCG@10, as its expected value over the places that a link ties for. A user with no gain to win is left out."""
 
     def discounted(above: np.ndarray, tied: np.ndarray) -> np.ndarray:
-        discounts = (_REACH[np.minimum(above + tied + 1, TOP)] - _REACH[np.minimum(above, TOP)]) / (tied + 1)
-        return np.bincount(lists, gains * discounts)
+        return np.bincount(lists, gains * mean_over_places(discounts(TOP), above, tied))
 
     best = discounted(*ranks_within(gains, lists))
     return np.stack([discounted(above, tied) / np.where(best > 0, best, 1), best > 0])

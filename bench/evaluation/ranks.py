@@ -1,78 +1,89 @@
 """Where held-out links rank among a user's candidates, and each user's best candidates.
 
-Candidates are the items that the user does not own in the training graph.
+Candidates are the items that the user has no link to in the graph `seen`.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
 from bench.data.graph import Graph
 from bench.data.splits import Links
-from bench.errors import BenchError
+from bench.errors import BadScores
 from bench.numerics.ranks import Block, count_rivals, keep_best
 from bench.numerics.threads import in_parallel, rows_of
-from bench.scoring import Query, Tile, label_of, score_grid
+from bench.numerics.tiles import Query, Tile
+from bench.scoring import Model, tiles_of
 
 
-@dataclass(frozen=True)
-class Ranks:
-    """For each variant and link: how many candidates score above it, and how many others tie with it."""
+class Rivals:
+    """For each model and link: how many candidates score `above` it, and how many others are `tied` with it.
 
-    above: np.ndarray
-    tied: np.ndarray
+    Ranks past `horizon`, if given, are only lower bounds.
+    """
 
+    def __init__(self, seen: Graph, links: Links, models: int = 1, by_index: bool = False, horizon: int = 0) -> None:
+        self.seen, self.links, self._rules = seen, links, (horizon or seen.n_items, by_index)
+        self._targets = np.full((models, len(links)), np.nan)
+        self.above, self._level = np.zeros((2, models, len(links)), np.int64)
 
-def rank_links(
-    variants: Sequence[Any], train: Graph, links: Links, by_index: bool = False, horizon: int | None = None
-) -> Ranks:
-    """Rank links under variants of one method. Ranks past `horizon`, if given, are only lower bounds."""
-    users, starts = np.unique(links.users, return_index=True)
-    starts, items = np.append(starts, len(links)), links.items.astype(np.int64)
-    query = Query(users, train.n_items, np.unique(items))
-    targets = np.full((len(variants), len(links)), np.nan)
-    above, level = np.zeros((2, *targets.shape), np.int64)
-    for tile, block in _blocks(score_grid(variants, train, query), train, users):
-        tally = np.asarray(tile.variants, np.int64), starts[tile.start :], items, horizon or train.n_items, by_index
-        broken = max(in_parallel(count_rivals, len(block.users), block, *tally, targets, above, level, pieces=2))
-        _refuse_nan(variants, broken)
-    if not level.all():
-        raise BenchError(f"{label_of(variants[0])} left some users or items unscored; its tiles must cover the query")
-    return Ranks(above, level - 1)
+    @property
+    def tied(self) -> np.ndarray:
+        if not self._level.all():
+            raise BadScores("left some users or items unscored; its tiles must cover the query")
+        return self._level - 1
+
+    def add(self, tile: Tile, block: Block) -> bool:
+        starts = np.searchsorted(self.links.users, np.append(block.users, block.users[-1] + 1))
+        links = np.asarray(tile.models, np.int64), starts, np.asarray(self.links.items, np.int64)
+        tallies = self._targets, self.above, self._level
+        return all(in_parallel(count_rivals, len(block.users), block, *links, *self._rules, *tallies, pieces=2))
 
 
-def top_items(method: Any, graph: Graph, users: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray]:
-    """`(items, scores)` of each user's best `n` candidates; the item is -1 where there are fewer.
+class Best:
+    """The `items` and `scores` of each user's best `n` candidates under one model; -1 where there are fewer.
 
     Equal scores are listed by popularity, then by id.
     """
-    n = min(n, graph.n_items)
-    precedence = np.append(np.lexsort((graph.items.argsort().argsort(), -graph.owners)).argsort(), graph.n_items)
-    items, scores = np.full((len(users), n), -1, np.int32), np.full((len(users), n), -np.inf)
-    for tile, block in _blocks(score_grid([method], graph, Query(users, graph.n_items, rough=True)), graph, users):
-        best = scores[tile.start :], items[tile.start :]
-        _refuse_nan([method], max(in_parallel(keep_best, len(block.users), block, precedence, *best, pieces=2)))
-    return items, scores
+
+    def __init__(self, seen: Graph, users: int, n: int) -> None:
+        self.seen, shape = seen, (users, min(n, seen.n_items))
+        self._precedence = np.append(np.lexsort((seen.items.argsort().argsort(), -seen.owners)).argsort(), seen.n_items)
+        self.items, self.scores = np.full(shape, -1, np.int32), np.full(shape, -np.inf)
+
+    def add(self, tile: Tile, block: Block) -> bool:
+        best = self.scores[tile.start :], self.items[tile.start :]
+        return all(in_parallel(keep_best, len(block.users), block, self._precedence, *best, pieces=2))
 
 
-def _blocks(tiles: Iterable[Tile], graph: Graph, users: np.ndarray) -> Iterator[tuple[Tile, Block]]:
-    owned, everything = rows_of(graph.interactions), np.arange(graph.n_items)
-    for tile in tiles:
-        items = columns = everything
+def scan(models: Sequence[Model], query: Query, *tallies: Rivals | Best) -> None:
+    """Score models of one basis once, and add each tile to every tally."""
+    for tile in tiles_of(models, query):
+        items = columns = np.arange(query.n_items)
+        lifts = np.empty((0, 0)) if tile.lifts is None else tile.lifts
         if tile.items is not None:
-            items, columns = tile.items.astype(np.int64), np.full(graph.n_items, -1)
-            columns[items] = np.arange(len(items))
+            items, columns = tile.items.astype(np.int64), np.full(query.n_items, -1)
+            columns[items], lifts = np.arange(len(items)), lifts.take(items, axis=1) if len(lifts) else lifts
         terms = np.require(tile.terms, np.float32 if tile.terms.dtype == np.float32 else np.float64, ["C", "W"])
-        mix = np.eye(len(tile.variants)) if tile.mix is None else np.require(tile.mix, np.float64, ["C", "W"])
-        scale = np.empty(0) if tile.scale is None else tile.scale[items].astype(np.float64)
-        rows = users[tile.start : tile.start + len(terms)].astype(np.int64)
-        if terms.shape != (len(rows), mix.shape[1], len(items)) or len(mix) != len(tile.variants):
-            raise BenchError(f"a tile of shape {terms.shape} does not fit its users, terms and items")
-        yield tile, Block(terms, mix, scale, rows, items, columns, owned)
+        mix, users = np.require(tile.mix, np.float64, ["C", "W"]), query.users[tile.start :][: len(terms)]
+        if terms.shape != (len(users), mix.shape[1], len(items)) or len(mix) != len(tile.models):
+            raise BadScores(f"gave a tile of shape {terms.shape}, which does not fit its users, terms and items")
+        for tally in tallies:
+            block = Block(terms, mix, lifts, users.astype(np.int64), items, columns, rows_of(tally.seen.interactions))
+            if not tally.add(tile, block):
+                raise BadScores("returned NaN scores; give 0 or -inf to what it cannot score")
 
 
-def _refuse_nan(variants: Sequence[Any], broken: int) -> None:
-    if broken >= 0:
-        raise BenchError(f"{label_of(variants[broken])} returned NaN scores; give 0 or -inf to what it cannot score")
+def query_for(seen: Graph, *links: Links) -> Query:
+    users, items = (np.unique(np.concatenate([getattr(each, end) for each in links])) for end in ("users", "items"))
+    return Query(users, seen.n_items, items)
+
+
+def rank_links(models: Sequence[Model], seen: Graph, links: Links, by_index: bool = False, horizon: int = 0) -> Rivals:
+    scan(models, query_for(seen, links), rivals := Rivals(seen, links, len(models), by_index, horizon))
+    return rivals
+
+
+def top_items(model: Model, seen: Graph, users: np.ndarray, n: int) -> Best:
+    scan([model], Query(users, seen.n_items, rough=True), best := Best(seen, len(users), n))
+    return best

@@ -1,64 +1,93 @@
 """From the ranks of test links to tidy tables of metrics, paired differences and breakdowns."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from bench.evaluation.intervals import interval, resampled_sums, wilson
-from bench.evaluation.metrics import CUTOFFS, Evaluation, even_bins, hits
-from bench.evaluation.ranks import Ranks
+from bench.evaluation.metrics import ACCURACY, OF_LISTS, R_SCORES, Evaluation, HeldOut, at_each, hits
 
 POPULARITY_BINS = 10
 USER_GROUPS = 5
 _GROUPED_BY = ("items", "friends")
 
 
+@dataclass(frozen=True)
+class Tested:
+    """One method on the test links of every repeat, one repeat after another."""
+
+    above: np.ndarray
+    tied: np.ndarray
+    of_lists: dict[str, np.ndarray]  # novelty for each list, and coverage and Gini for each repeat
+
+
 def summarise(
-    links: pd.DataFrame, methods: list[str], ranks: Ranks, evaluation: Evaluation, rng: np.random.Generator
+    links: pd.DataFrame, tested: dict[str, Tested], evaluation: Evaluation, rng: np.random.Generator
 ) -> dict[str, pd.DataFrame]:
-    """`links` has a row for each column of `ranks`: `repeat, user, item, owners, utility`, and the user's number of
-    training `items` and of `friends`. Repeats are pooled."""
-    utility = links["utility"].to_numpy()
-    lists = links.groupby(["repeat", "user"]).ngroup().to_numpy()
-    terms = evaluation.terms(ranks.above, ranks.tied, utility, lists)
-    headline = list(terms)
+    """`links` has a row for each test link: `list, user, item, owners, utility`, and the user's number of `items` to
+    learn from and of `friends`. Repeats are pooled."""
+    methods, held = list(tested), HeldOut(links["list"].to_numpy(), links["utility"].to_numpy(), evaluation.half_life)
+    firsts = np.unique(held.lists, return_index=True)[1]
+    terms = {}  # a row of gains for each method, and then the weights; a column for each list
+    for name in evaluation.names(R_SCORES + ACCURACY):
+        gains, weights = zip(*(held.terms(name, each.above, each.tied) for each in tested.values()), strict=True)
+        terms[name] = np.vstack([*gains, weights[0]])
+    for name in evaluation.names(("novelty",)):
+        terms[name] = np.vstack([*(each.of_lists[name] for each in tested.values()), np.ones(len(firsts))])
     bins = even_bins(-links["owners"].to_numpy(), POPULARITY_BINS)
-    rarest = (bins == bins.max()).astype(float)
-    terms |= {f"rare_recall_at_{k}": (terms[f"recall_at_{k}"][0] * rarest, rarest) for k in CUTOFFS}
-    compared = list(terms)
-    groups = {}
+    for name, k in zip(at_each("rare_recall", evaluation.cutoffs), evaluation.cutoffs, strict=True):
+        found = [*(hits(each.above, each.tied, k) for each in tested.values()), 1]
+        terms[name] = np.vstack([held.summed(each * (bins == bins.max())) for each in found])
+    compared, groups = list(terms), {}
     for by in _GROUPED_BY:
         sizes = links[by].to_numpy()
         numbers = even_bins(sizes, USER_GROUPS)
         for number in range(numbers.max() + 1):
             inside = numbers == number
-            terms[f"{by} {number}"] = terms["r_population"][0] * inside, utility * inside
+            terms[f"{by} {number}"] = terms[evaluation.objective] * inside[firsts]
             span = {"by": by, "least": sizes[inside].min(), "most": sizes[inside].max(), "links": inside.sum()}
-            groups[f"{by} {number}"] = span | {"metric": "r_population"}
+            groups[f"{by} {number}"] = span | {"metric": evaluation.objective}
 
-    stacked = np.concatenate([np.vstack(pair) for pair in terms.values()])  # each metric's gains, then its weights
-    sums = np.vstack([stacked.sum(axis=1), resampled_sums(stacked, links["user"].to_numpy(), rng)])
+    stacked = np.concatenate(list(terms.values()))
+    sums = np.vstack([stacked.sum(axis=1), resampled_sums(stacked, links["user"].to_numpy()[firsts], rng)])
     sums = sums.reshape(len(sums), len(terms), len(methods) + 1)
     with np.errstate(divide="ignore", invalid="ignore"):
         estimates = {name: _Estimate(sums[:, i, :-1] / sums[:, i, -1:]) for i, name in enumerate(terms)}
         differences = [estimates[name].paired(methods, name) for name in compared]
-    metrics = [estimates[name].table(method=methods, k=pd.NA, metric=name) for name in headline]
+    for name in evaluation.names(("coverage", "gini")):  # resampling users would shrink these, so they get no interval
+        means = [each.of_lists[name].mean() for each in tested.values()]
+        estimates[name] = _Estimate(np.array([means, [np.nan] * len(means)]))
+    every = evaluation.names(R_SCORES + ACCURACY + OF_LISTS)
+    metrics = [estimates[name].table(method=methods, k=pd.NA, metric=name) for name in every]
     return {
         "metrics": pd.concat(metrics).sort_index(kind="stable").reset_index(drop=True),
         "differences": pd.concat(differences, ignore_index=True),
-        "recall_bins": _recall_bins(links.assign(bin=bins + 1), methods, ranks),
+        "recall_bins": _recall_bins(links.assign(bin=bins + 1), tested, evaluation.cutoffs),
         "user_groups": pd.concat(
             [estimates[name].table(method=methods, **span) for name, span in groups.items()], ignore_index=True
         ),
     }
 
 
+def even_bins(values: np.ndarray, count: int) -> np.ndarray:
+    """Number values into at most `count` rising bins of about equal size. Equal values are never parted."""
+    _, which, sizes = np.unique(values, return_inverse=True, return_counts=True)
+    bins, current, filled, left = np.empty(len(sizes), int), 0, 0, len(values)
+    for index, size in enumerate(sizes):
+        # Aim at an equal share of what is left, so that one huge value does not use up several bins.
+        if filled and current < count - 1 and filled + size / 2 > left / (count - current):
+            current, left, filled = current + 1, left - filled, 0
+        bins[index], filled = current, filled + size
+    return bins[which]
+
+
 @dataclass(frozen=True)
 class _Estimate:
     values: np.ndarray  # the measured row, then a row for each resample
 
-    def table(self, **labels: object) -> pd.DataFrame:
+    def table(self, **labels: Any) -> pd.DataFrame:
         low, high = interval(self.values[1:])
         return pd.DataFrame({**labels, "value": self.values[0], "ci_low": low, "ci_high": high})
 
@@ -71,14 +100,14 @@ class _Estimate:
         return table.assign(ratio=ours[0] / theirs[0], ratio_low=low, ratio_high=high)
 
 
-def _recall_bins(links: pd.DataFrame, methods: list[str], ranks: Ranks) -> pd.DataFrame:
+def _recall_bins(links: pd.DataFrame, tested: dict[str, Tested], cutoffs: tuple[int, ...]) -> pd.DataFrame:
     bins = links.groupby("bin", as_index=False).agg(
         items=("item", "nunique"), most_owners=("owners", "max"), least_owners=("owners", "min"), links=("item", "size")
     )
     tables = []
-    for method, above, tied in zip(methods, ranks.above, ranks.tied, strict=True):
-        for top in CUTOFFS:
-            found = np.bincount(links["bin"] - 1, hits(above, tied, top))
+    for method, each in tested.items():
+        for top in cutoffs:
+            found = np.bincount(links["bin"] - 1, hits(each.above, each.tied, top))
             low, high = wilson(found, bins["links"].to_numpy())
             measured = {"hits": found, "recall": found / bins["links"], "ci_low": low, "ci_high": high}
             tables.append(pd.DataFrame({"method": method, "top": top, **bins, **measured}))

@@ -1,127 +1,114 @@
-"""Choose the parameters that were left unset, for the best R_p on validation links."""
+"""Choose a method's unset parameters and its number of epochs on validation links. No test link comes here."""
 
-import dataclasses
-import itertools
-import math
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from bench.data.splits import Split
-from bench.errors import BenchError
-from bench.evaluation.metrics import Evaluation
+from bench.data.graph import Graph
+from bench.data.splits import Links
+from bench.evaluation.metrics import Evaluation, HeldOut
+from bench.evaluation.parameters import Tuned, with_parameters
 from bench.evaluation.ranks import rank_links
-from bench.scoring import Method, label_of
+from bench.evaluation.search import ROUNDING, Point, Search
+from bench.scoring import Model, basis_of, fitted
+from bench.training import Training
 
-MOST_GRID_POINTS = 5000
-
-
-@dataclass(frozen=True)
-class Tuned:
-    """A method as it enters a comparison: with values to try for some parameters, and perhaps another label.
-
-    `grid` adds to, or replaces, the method's own grids. A wrapped method's parameter is named as `method.beta`.
-    """
-
-    method: Any
-    grid: Mapping[str, Sequence[Any]] = field(default_factory=dict)
-    label: str = ""
-
-    def __post_init__(self) -> None:
-        if isinstance(self.method, type) or not (
-            isinstance(self.method, Method) and dataclasses.is_dataclass(self.method)
-        ):
-            raise BenchError(f"{self.method!r} is not a method; give an instance of a dataclass that has fit(graph)")
-        known = parameters(self.method)
-        for name, values in self.grid.items():
-            if name not in known or not len(values):
-                raise BenchError(f"cannot tune {name} of {label_of(self.method)}; list values for any of {list(known)}")
-        grid = _unset(self.method) | {name: tuple(values) for name, values in self.grid.items()}
-        if math.prod(map(len, grid.values())) > MOST_GRID_POINTS:
-            raise BenchError(f"the grid of {label_of(self.method)} has over {MOST_GRID_POINTS:,} points; thin it")
-        object.__setattr__(self, "grid", grid)
-        object.__setattr__(self, "label", self.label or label_of(self.method))
-
-    def points(self) -> list[dict[str, Any]]:
-        return [dict(zip(self.grid, values, strict=True)) for values in itertools.product(*self.grid.values())]
-
-    def seeded(self, seed: int) -> "Tuned":
-        unset = {name: seed for name, value in parameters(self.method).items() if _is_seed(name) and value is None}
-        return dataclasses.replace(self, method=with_parameters(self.method, unset))
+_NEAR_AN_END = 0.05  # of a range
 
 
 @dataclass(frozen=True)
-class Choice:
+class Validation:
+    train: Graph
+    links: Links
+    evaluation: Evaluation
+
+    @cached_property
+    def _held_out(self) -> HeldOut:
+        owners = self.train.owners + np.bincount(self.links.items, minlength=self.train.n_items)
+        utility = self.evaluation.utilities(owners, self.train.n_users)[self.links.items]
+        return HeldOut(np.unique(self.links.users, return_inverse=True)[1], utility, self.evaluation.half_life)
+
+    def scores(self, models: Sequence[Model]) -> list[float]:
+        """The objective of models of one basis."""
+        asked = self.evaluation
+        ranks = rank_links(models, self.train, self.links, asked.ties == "index", asked.horizon)
+        return [self._held_out.value(asked.objective, *each) for each in zip(ranks.above, ranks.tied, strict=True)]
+
+
+@dataclass(frozen=True)
+class Fit:
     method: Any
-    surface: list[tuple[dict[str, Any], float]]  # validation R_p at each point of the grid
+    model: Model
+    training: Training
+    seconds: float
 
 
-def tune(entry: Tuned, split: Split, evaluation: Evaluation) -> Choice:
-    """The best point of the grid; test links play no part.
-
-    A method may ask for §6.5's alternating search instead. That can stall short of the best, so no baseline does.
-    """
-    points = entry.points()
-    variants = [with_parameters(entry.method, point) for point in points]
-    if len(points) == 1:
-        return Choice(variants[0], [])
-    train, links = split.train, split.links(split.validation)
-    owners = train.owners + np.bincount(links.items, minlength=train.n_items)
-    ranks = rank_links(variants, train, links, evaluation.ties == "index", evaluation.horizon)
-    scores = evaluation.r_population(ranks.above, ranks.tied, evaluation.utilities(owners, train.n_users)[links.items])
-    surface = scores.reshape([len(values) for values in entry.grid.values()])
-    best = int(_near_best(scores).argmax())
-    if getattr(entry.method, "tuned_by_alternating", False):
-        best = int(np.ravel_multi_index(alternating_search(surface), surface.shape))
-    return Choice(variants[best], list(zip(points, scores.tolist(), strict=True)))
+def fit(method: Any, graph: Graph, training: Training) -> Fit:
+    start = time.perf_counter()
+    return Fit(method, fitted(method, graph, training), training, time.perf_counter() - start)
 
 
-def alternating_search(surface: np.ndarray) -> tuple[int, ...]:
-    """From the middle of the grid, maximise along each axis in turn until none moves."""
-    point, moved = [size // 2 for size in surface.shape], True
-    while moved:
-        moved = False
-        for axis in range(surface.ndim):
-            near_best = _near_best(surface[(*point[:axis], slice(None), *point[axis + 1 :])])
-            if not near_best[point[axis]]:
-                point[axis], moved = int(near_best.argmax()), True
-    return tuple(point)
+@dataclass
+class Tuning:
+    """One search. It holds the model of the best point so far, so that the winner need not be fitted again."""
+
+    entry: Tuned
+    validation: Validation
+    scores: dict[Point, float] = field(default_factory=dict)
+    fit_seconds: list[float] = field(default_factory=list)
+    _best: tuple[Point, Fit] | None = None
+
+    def run(self, search: Search, seed: int) -> tuple[Point, Fit]:
+        point = search.run(self.entry, self._score, seed) if self.entry.axes() else ()
+        kept, self._best = self._best, None
+        return kept if kept and kept[0] == point else (point, self._fit(point))
+
+    def surface(self) -> list[tuple[dict[str, Any], float]]:
+        return [(self.entry.at(point), score) for point, score in sorted(self.scores.items())]
+
+    def edges(self, point: Point) -> dict[str, str]:
+        """The parameters whose best value is the `lowest` or `highest` tried, where going further might gain."""
+        found, best = dict[str, str](), self.scores.get(point, 0.0)
+        level = [other for other, score in self.scores.items() if abs(score - best) <= ROUNDING * best]
+        for place, (name, axis) in enumerate(self.entry.axes().items()):
+            is_flat = any(np.flatnonzero(np.not_equal(other, point)).tolist() == [place] for other in level)
+            if axis.is_numeric and axis.last and not is_flat:
+                for edge, value in (("lowest", min(axis.values)), ("highest", max(axis.values))):
+                    if value != 0 and abs(point[place] - axis.values.index(value)) <= _NEAR_AN_END:
+                        found[name] = edge
+        return found
+
+    def _fit(self, point: Point) -> Fit:
+        training = Training(lambda model: self.validation.scores([model])[0], label=self.entry.label)
+        done = fit(with_parameters(self.entry.method, self.entry.at(point)), self.validation.train, training)
+        self.fit_seconds.append(done.seconds)
+        return done
+
+    def _score(self, points: Sequence[Point]) -> np.ndarray:
+        # Last to first, since a grid's largest rank or neighbourhood serves the smaller ones.
+        fresh = [point for point in reversed(points) if point not in self.scores]
+        for batch in _by_basis((point, self._fit(point)) for point in fresh):
+            for tried, score in zip(batch, self.validation.scores([done.model for _, done in batch]), strict=True):
+                self.scores[tried[0]] = score
+                if not self._best or score >= self.scores[self._best[0]] * (1 - ROUNDING):
+                    self._best = tried
+        return np.array([self.scores[point] for point in points])
 
 
-def _near_best(scores: np.ndarray) -> np.ndarray:
-    return scores >= scores.max() * (1 - 1e-9)  # so that rounding cannot decide
-
-
-def parameters(method: Any) -> dict[str, Any]:
-    """Every parameter by name, with those of a wrapped method."""
-    return {name: value for name, _, value in _fields(method)}
-
-
-def with_parameters(method: Any, values: Mapping[str, Any]) -> Any:
-    own = {name: value for name, value in values.items() if "." not in name}
-    for outer in {name.partition(".")[0] for name in values.keys() - own.keys()}:
-        inner = {name.partition(".")[2]: value for name, value in values.items() if name.startswith(f"{outer}.")}
-        own[outer] = with_parameters(getattr(method, outer), inner)
-    return dataclasses.replace(method, **own) if own else method
-
-
-def _unset(method: Any) -> dict[str, tuple[Any, ...]]:
-    fields = _fields(method)
-    return {name: spec.metadata["grid"] for name, spec, value in fields if value is None and "grid" in spec.metadata}
-
-
-def _is_seed(name: str) -> bool:
-    return name.rpartition(".")[2] == "seed"
-
-
-def _fields(method: Any, prefix: str = "") -> list[tuple[str, dataclasses.Field, Any]]:
-    found = []
-    for spec in dataclasses.fields(method):
-        value = getattr(method, spec.name)
-        if isinstance(value, Method) and dataclasses.is_dataclass(value):
-            found += _fields(value, f"{prefix}{spec.name}.")
-        elif spec.init:
-            found.append((prefix + spec.name, spec, value))
-    return found
+def _by_basis(fits: Iterable[tuple[Point, Fit]]) -> Iterator[list[tuple[Point, Fit]]]:
+    """Runs of models that can be scored together. One that shares nothing is scored before the next is fitted."""
+    batch: list[tuple[Point, Fit]] = []
+    for point, done in fits:
+        if batch and basis_of(done.model) is not basis_of(batch[0][1].model):
+            yield batch
+            batch = []
+        batch.append((point, done))
+        if basis_of(done.model) is done.model:
+            yield batch
+            batch = []
+    if batch:
+        yield batch

@@ -8,8 +8,8 @@ import numpy as np
 
 from bench.kernels.normalisation import NormalisedRatings
 from bench.kernels.reduced import ReducedKernel
+from bench.numerics.tiles import Query
 from bench.numerics.weighted_mean import all_means, means_at
-from bench.scoring import Query
 
 Similarity = Callable[[np.ndarray], np.ndarray]  # some users' similarity to every user
 

@@ -64,7 +64,8 @@ class Matrix:
     def label(self) -> str:
         if self.form == "adjacency":
             return "adjacency matrix"
-        return f"{self.signs} {'normalised ' * (self.form == 'normalised')}Laplacian"
+        name = f"{self.signs} {'normalised ' * (self.form == 'normalised')}Laplacian"
+        return name if self.gamma == 1 else f"{name} with γ = {self.gamma:g}"
 
     def of(self, network: Network) -> sp.csr_array:
         adjacency = self._adjacency(network)

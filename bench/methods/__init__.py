@@ -1,1 +1,1 @@
-"""One short file per method: its parameters, formula and citation."""
+"""One short file for each method: its formula, parameters, an example and its source."""

@@ -1,30 +1,37 @@
-"""Pieces of a training graph that several methods use, each computed once."""
+"""Pieces of a training graph that the points of a grid share, each computed once."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import TypeVar
+from collections.abc import Callable
+from typing import Any, TypeVar
 
-import scipy.sparse as sp
+import numpy as np
 
 from bench.data.graph import Graph
+from bench.numerics.chain import Ends
 from bench.numerics.neighbours import CosineIndex
 from bench.numerics.products import stochastic
 
 T = TypeVar("T")
-K = TypeVar("K", bound=Hashable)
 
 
-def absorption(graph: Graph, counts: bool) -> sp.csr_array:
+def absorption(graph: Graph, counts: bool) -> Ends:
     """G: the chance that each user picks each of their items."""
-    return graph.shared(("absorption", counts), lambda: stochastic(graph.ownership(counts)))
+    return graph.shared(("absorption", counts), lambda: Ends(stochastic(graph.ownership(counts))))
 
 
 def cosine_index(graph: Graph, counts: bool) -> CosineIndex:
     return graph.shared(("cosine index", counts), lambda: CosineIndex(graph.ownership(counts)))
 
 
-def grouped(variants: Sequence[T], key: Callable[[T], K]) -> Iterable[tuple[T, list[int]]]:
-    """For each set of variants that agree on `key`: the first of them, and the positions of them all."""
-    groups: dict[K, list[int]] = {}
-    for index, variant in enumerate(variants):
-        groups.setdefault(key(variant), []).append(index)
-    return ((variants[members[0]], members) for members in groups.values())
+def reused(graph: Graph, name: str, method: Any, ignoring: str, compute: Callable[[], T], size: int = 0) -> T:
+    """The last value made under `name`, if it was as large, and its method differed only in the `ignoring` parameters.
+
+    Only one is kept. Tuning varies a method's last parameter fastest and starts from the largest, so one is enough.
+    """
+    key: list[Any] = [type(method), *(value for field, value in vars(method).items() if field not in ignoring.split())]
+    last: list[Any] = graph.shared(name, list)
+    if not (
+        last and last[1] >= size and all(a is b or np.array_equal(a, b) for a, b in zip(last[0], key, strict=True))
+    ):
+        last.clear()
+        last[:] = key, size, compute()
+    return last[2]

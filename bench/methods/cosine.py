@@ -1,4 +1,4 @@
-"""User-based collaborative filtering, §4 of Singh et al."""
+"""User-based collaborative filtering."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,67 +9,83 @@ import scipy.sparse as sp
 from pydantic import PositiveInt
 
 from bench.data.graph import Graph
-from bench.methods.common import absorption, cosine_index, grouped
-from bench.numerics.neighbours import Neighbours
+from bench.methods.common import absorption, cosine_index
+from bench.numerics.neighbours import CosineIndex, Neighbours
 from bench.numerics.products import normalise_rows, scaled, sparse_sparse, stochastic
 from bench.numerics.similarity import inverse_norms
+from bench.numerics.tiles import TILE_CELLS, Query, Tile
 from bench.numerics.two_step import TwoStep
 from bench.schema import require_set, schema, tuned
-from bench.scoring import TILE_CELLS, Query, Tile
 
 
 @schema
 class Cosine:
-    """The mean of the rows of G over a user's N nearest users, weighted by cosine."""
+    """Recommend what the most similar users own.
+
+        score(u) = Σ cos(u, v) G[v] / Σ cos(u, v),  over u's `neighbours` nearest users v
+
+    Row v of G spreads 1 over v's items, by their counts if `counts`. With `include_self`, u takes one of the places.
+
+    >>> from bench import make_graph
+    >>> Cosine(neighbours=1).fit(make_graph([[1, 0, 0], [1, 1, 0], [0, 1, 1]])).score([0])
+    array([[0.5, 0.5, 0. ]])
+
+    Singh, Gunawardana, Meek and Surendran, "Recommendations using Absorbing Random Walks", NESCAI 2007, §4.
+    """
 
     neighbours: PositiveInt | Literal["all"] | None = tuned(1, 3, 10, 20, 50, 100, 200, 500, 1000)
     counts: bool = False
-    include_self: bool = False  # whether the user takes one of the N places
+    include_self: bool = False
 
     @property
     def label(self) -> str:
         return f"Cosine-{str(self.neighbours or 'N').capitalize()}"
 
-    def fit(self, graph: Graph) -> "NearestUsers":
+    def fit(self, graph: Graph) -> "NearestUsers | AllUsers":
         require_set(self)
-        return NearestUsers(self, graph)
-
-    @staticmethod
-    def score_grid(variants: Sequence["Cosine"], graph: Graph, query: Query) -> Iterator[Tile]:
-        """One search, for the largest N, serves every N."""
-        for first, members in grouped(variants, lambda v: (v.counts, v.include_self, v.neighbours == "all")):
-            if first.neighbours == "all":
-                for start, users in query.user_blocks(least=32):
-                    yield Tile(members, start, first.fit(graph).score(users)[:, None], np.ones((len(members), 1)))
-                continue
-            sizes = {member: int(variants[member].neighbours or 0) for member in members}
-            largest = min(max(sizes.values()), graph.n_users)
-            for start, users in query.user_blocks(most=max(8, TILE_CELLS // largest)):
-                found = cosine_index(graph, first.counts).search(users, largest, first.include_self)
-                for member, size in sizes.items():
-                    yield Tile([member], start, _mean(found, size, absorption(graph, first.counts))[:, None])
+        links, picks = graph.ownership(self.counts), absorption(graph, self.counts).by_node
+        if isinstance(self.neighbours, int):
+            size = min(self.neighbours, graph.n_users)
+            return NearestUsers(cosine_index(graph, self.counts), picks, size, self.include_self)
+        unit = scaled(links, rows=inverse_norms(links))
+        return AllUsers(unit, TwoStep(unit, picks), self.include_self)
 
 
 @dataclass(frozen=True)
 class NearestUsers:
-    method: Cosine
-    graph: Graph
+    basis: CosineIndex
+    picks: sp.csr_array
+    size: int
+    include_self: bool
 
     def score(self, users: np.ndarray) -> np.ndarray:
-        graph, size, counts = self.graph, self.method.neighbours, self.method.counts
-        links, picks = graph.ownership(counts), absorption(graph, counts)
-        assert size is not None
-        if size != "all":
-            return _mean(cosine_index(graph, counts).search(users, size, self.method.include_self), size, picks)
-        # With every user a neighbour the sum is linear, and needs no search.
-        unit = graph.shared(("unit rows", counts), lambda: scaled(links, rows=inverse_norms(links)))
-        scores = graph.shared(("all neighbours", counts), lambda: TwoStep(unit, picks)).after(unit[users])
-        if not self.method.include_self:
-            own = picks[users].tocoo()
+        return self._mean(self.basis.search(np.asarray(users), self.size, self.include_self))
+
+    @staticmethod
+    def tiles(models: Sequence["NearestUsers"], query: Query) -> Iterator[Tile]:
+        """One search, for the largest N, serves every N."""
+        index, largest = models[0].basis, max(model.size for model in models)
+        for start, users in query.user_blocks(most=max(8, TILE_CELLS // largest)):
+            found = {own: index.search(users, largest, own) for own in {model.include_self for model in models}}
+            for place, model in enumerate(models):
+                yield Tile([place], start, model._mean(found[model.include_self])[:, None])
+
+    def _mean(self, found: Neighbours) -> np.ndarray:
+        return sparse_sparse(stochastic(found.weights(self.size)), self.picks)
+
+
+@dataclass(frozen=True)
+class AllUsers:
+    """With every user a neighbour the sum is linear, and needs no search."""
+
+    unit: sp.csr_array
+    through_users: TwoStep
+    include_self: bool
+
+    def score(self, users: np.ndarray) -> np.ndarray:
+        scores = self.through_users.after(self.unit[users])
+        if not self.include_self:
+            own = self.through_users.forth[users].tocoo()
             left = scores[own.row, own.col] - own.data
             scores[own.row, own.col] = np.where(left > 1e-12 * own.data, left, 0)
         return normalise_rows(scores)
-
-
-def _mean(found: Neighbours, size: int, picks: sp.csr_array) -> np.ndarray:
-    return sparse_sparse(stochastic(found.weights(size)), picks)

@@ -1,6 +1,6 @@
-"""iALS (Hu, Koren and Volinsky, ICDM 2008), through the `implicit` package: how to wrap another library."""
+"""iALS, through the `implicit` package: how to wrap another library, and how to train by epochs."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 import numpy as np
 import scipy.sparse as sp
@@ -10,30 +10,46 @@ from threadpoolctl import threadpool_limits
 from bench.data.graph import Graph
 from bench.errors import Infeasible
 from bench.memory import require_memory
-from bench.methods.id_order import fit_in_id_order
+from bench.methods.id_order import in_id_order
+from bench.methods.models import Factors
 from bench.numerics.threads import thread_count
-from bench.schema import schema, tuned
-from bench.scoring import Scorer
+from bench.schema import require_set, schema, tuned
+from bench.scoring import Model
+from bench.training import Training
 
 
 @schema
 class Ials:
-    """Factors that fit 1 at links, with weight `confidence`, and 0 elsewhere, with weight 1, under a ridge."""
+    """Give each user and item a vector of `factors` numbers, by alternating least squares.
 
-    confidence: PositiveFloat | None = tuned(2, 8, 32)
-    ridge: PositiveFloat | None = tuned(5, 25, 125)
+        score = U Vᵀ,  minimising Σ wᵤᵢ (Xᵤᵢ - Uᵤ · Vᵢ)² + ridge (‖U‖² + ‖V‖²)
+
+    w is `confidence` at a link and 1 elsewhere. It takes the best of up to `iterations` sweeps on validation links.
+
+    >>> from bench import make_graph
+    >>> model = Ials(confidence=2, ridge=0.1, factors=1).fit(make_graph([[1, 0, 0], [1, 1, 0], [0, 0, 1]]))
+    >>> bool(model.score([0])[0, 1] > model.score([0])[0, 2])
+    True
+
+    Hu, Koren and Volinsky, "Collaborative Filtering for Implicit Feedback Datasets", ICDM 2008.
+    """
+
+    confidence: PositiveFloat | None = tuned(1, 3, 10, 30, 100)
+    ridge: PositiveFloat | None = tuned(1, 5, 25, 125, 600)
     factors: PositiveInt = 64
-    iterations: PositiveInt = 6
+    iterations: PositiveInt = 12
     seed: NonNegativeInt | None = None
 
     @property
     def label(self) -> str:
         return "iALS"
 
-    def fit(self, graph: Graph) -> Scorer:
-        return graph.shared(self, lambda: fit_in_id_order(self._factorise, graph))
+    def fit(self, graph: Graph, training: Training | None = None) -> Model:
+        require_set(self)
+        ordered, restore = in_id_order(graph)
+        return (training or Training()).run(map(restore, self._sweeps(ordered)), self.iterations, patience=1, every=2)
 
-    def _factorise(self, graph: Graph) -> "Factors":
+    def _sweeps(self, graph: Graph) -> Iterator[Factors]:
         try:
             from implicit.cpu.als import AlternatingLeastSquares
         except ImportError:
@@ -41,26 +57,17 @@ class Ials:
                 "needs the package implicit; install the extra: pip install '.[ials]' in the clone"
             ) from None
         require_memory(16 * self.factors * (graph.n_users + graph.n_items), f"{self.factors} factors")
-        links = sp.csr_matrix(
-            (graph.owned.data, graph.owned.indices, graph.owned.indptr), graph.owned.shape, np.float32
-        )
-        with threadpool_limits(1, "blas"):  # implicit brings its own threads
+        links = sp.csr_matrix(graph.owned, dtype=np.float32)
+        with threadpool_limits(1, "blas"):  # implicit brings its own threads, and warns of any others
             model = AlternatingLeastSquares(
                 factors=self.factors,
                 regularization=self.ridge,
                 alpha=self.confidence,
-                iterations=self.iterations,
+                iterations=1,
                 num_threads=thread_count(),
                 random_state=self.seed or 0,
             )
-            model.fit(links, show_progress=False)
-        return Factors(model.user_factors, model.item_factors.astype(np.float64))
-
-
-@dataclass(frozen=True)
-class Factors:
-    users: np.ndarray
-    items: np.ndarray
-
-    def score(self, users: np.ndarray) -> np.ndarray:
-        return self.users[users].astype(np.float64) @ self.items.T
+        while True:
+            with threadpool_limits(1, "blas"):
+                model.fit(links, show_progress=False)  # goes on from the factors that it has
+            yield Factors(model.user_factors, model.item_factors.astype(np.float64))

@@ -6,24 +6,22 @@ from dataclasses import dataclass
 import numpy as np
 
 from bench.data.graph import Graph
-from bench.scoring import Scorer
+from bench.scoring import Model
 
 
-def fit_in_id_order(fit: Callable[[Graph], Scorer], graph: Graph) -> Scorer:
-    """Fit to the graph with its users and items sorted by id, and score in the graph's own numbering."""
+def in_id_order(graph: Graph) -> tuple[Graph, Callable[[Model], Model]]:
+    """The graph with its users and items sorted by id, and what makes a model of it score in the first numbering."""
     if graph.users.is_monotonic_increasing and graph.items.is_monotonic_increasing:
-        return fit(graph)
+        return graph, lambda model: model
     users, items = graph.users.argsort(), graph.items.argsort()
-    links, social = graph.interactions[users][:, items], graph.social[users][:, users]
-    ordered = Graph(graph.users[users], graph.items[items], links.sorted_indices(), social.sorted_indices(), graph.name)
-    return _Renumbered(fit(ordered), users.argsort(), items.argsort())
+    return graph.select(users, items), lambda model: _Renumbered(model, users.argsort(), items.argsort())
 
 
 @dataclass(frozen=True)
 class _Renumbered:
-    scorer: Scorer
+    model: Model
     users: np.ndarray
     items: np.ndarray
 
     def score(self, users: np.ndarray) -> np.ndarray:
-        return self.scorer.score(self.users[users]).take(self.items, axis=1)
+        return self.model.score(self.users[users]).take(self.items, axis=1)

@@ -1,22 +1,35 @@
-"""Item-based top-N recommendation (Deshpande and Karypis, ACM TOIS 2004), with shrunk cosines."""
+"""Item-based top-N recommendation."""
 
 import numpy as np
-from pydantic import NonNegativeFloat
+from pydantic import NonNegativeFloat, PositiveInt
 
-from bench.methods.item_neighbours import ItemNeighbours
-from bench.numerics.strongest import Divisor
-from bench.schema import schema, tuned
+from bench.data.graph import Graph
+from bench.methods.item_neighbours import NEIGHBOURS, item_neighbours
+from bench.methods.models import ItemWeights
+from bench.schema import require_set, schema, tuned
 
 
 @schema
-class ItemKnn(ItemNeighbours):
-    """Items i and j, with oᵢ and oⱼ owners and c in common, have the similarity `c / (√(oᵢ oⱼ) + shrink)`."""
+class ItemKnn:
+    """Add up the shrunk cosines of the items that a user owns, keeping the `neighbours` largest of each.
 
-    shrink: NonNegativeFloat | None = tuned(0, 5, 25, 125)
+        score = X C,  C[i, j] = common owners / (√(oᵢ oⱼ) + shrink),  where item i has oᵢ owners
+
+    >>> from bench import make_graph
+    >>> ItemKnn(shrink=2, neighbours=1).fit(make_graph([[1, 0, 0], [1, 1, 0], [0, 1, 1]])).score([0]).round(2)
+    array([[0.  , 0.25, 0.  ]])
+
+    Deshpande and Karypis, "Item-Based Top-N Recommendation Algorithms", ACM TOIS 2004, less its normalisation of rows.
+    """
+
+    shrink: NonNegativeFloat | None = tuned(0, 5, 25, 125, 600)
+    neighbours: PositiveInt | None = tuned(*NEIGHBOURS)
 
     @property
     def label(self) -> str:
         return "ItemKNN"
 
-    def divisor(self, owners: np.ndarray) -> Divisor:
-        return np.sqrt(owners), np.sqrt(owners), self.shrink or 0.0
+    def fit(self, graph: Graph) -> ItemWeights:
+        require_set(self)
+        norms = np.sqrt(np.maximum(graph.owners, 1))
+        return item_neighbours(self, graph, graph.owned, divisor=(norms, norms, self.shrink or 0.0))

@@ -1,21 +1,30 @@
 """A graph kernel (Kunegis et al., 2008) on the augmented graph of users, friends and items, as a recommender."""
 
-from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
+import numpy as np
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 
 from bench.data.graph import Graph
 from bench.kernels.functions import Function, Kernel, alpha_grid
 from bench.kernels.networks import augmented_network
+from bench.kernels.reduced import ReducedKernel
 from bench.kernels.spectra import Spectrum
-from bench.methods.common import grouped
-from bench.schema import schema, tuned
-from bench.scoring import GridScorer, Query, Tile
+from bench.methods.common import reused
+from bench.schema import require_set, schema, tuned
 
 
 @schema
 class KernelRanker:
-    """Rank items by the rank-k kernel's entry for the user and the item. Each kernel is a subclass."""
+    """Rank items by the rank-k kernel's entry for the user and the item. Each kernel is a subclass.
+
+    >>> from bench import make_graph
+    >>> Exponential(k=3, alpha=3).fit(make_graph([[1, 0, 0], [1, 1, 0], [0, 1, 1]])).score([0]).round(2)
+    array([[3.53, 1.13, 0.14]])
+
+    Kunegis, Lommatzsch, Bauckhage and Albayrak, "On the Scalability of Graph Kernels Applied to Collaborative
+    Recommenders", ECAI Workshop on Recommender Systems 2008.
+    """
 
     k: PositiveInt | None = tuned(2, 4, 8, 16, 32, 64)
     social_weight: NonNegativeFloat = 1.0  # of a friendship, where a link to an item has 1
@@ -33,27 +42,24 @@ class KernelRanker:
     def label(self) -> str:
         return f"Kernel-{self.kernel.function}"
 
-    def fit(self, graph: Graph) -> GridScorer:
-        return GridScorer(self, graph)
+    def fit(self, graph: Graph) -> "KernelEntries":
+        require_set(self)
+        k = self.k or 0
 
-    @staticmethod
-    def score_grid(variants: Sequence["KernelRanker"], graph: Graph, query: Query) -> Iterator[Tile]:
-        for first, members in grouped(variants, lambda v: (v.kernel.matrix, v.social_weight)):
-            spectrum = first.spectrum(graph, max(variants[member].k or 0 for member in members))
-            for member in members:
-                kernel = variants[member].kernel.reduced(spectrum, variants[member].k or 0)
-                for start, users in query.user_blocks(least=128):
-                    scores = kernel.block(users, graph.n_users, graph.n_users + graph.n_items)
-                    yield Tile([member], start, scores[:, None])
+        def decompose() -> Spectrum:
+            return self.kernel.matrix.decompose(augmented_network(graph, self.social_weight), k)
 
-    def spectrum(self, graph: Graph, k: int) -> Spectrum:
-        """One decomposition serves every smaller k, and every kernel on the same matrix."""
-        matrix = self.kernel.matrix
-        known: dict[int, Spectrum] = graph.shared(("spectrum", matrix, self.social_weight), dict)
-        if max(known, default=0) < k:
-            known.clear()
-            known[k] = matrix.decompose(augmented_network(graph, self.social_weight), k)
-        return known[max(known)]
+        spectrum = reused(graph, "spectrum", self, "k alpha", decompose, k)
+        return KernelEntries(self.kernel.reduced(spectrum, k), graph.n_users)
+
+
+@dataclass(frozen=True)
+class KernelEntries:
+    kernel: ReducedKernel
+    n_users: int
+
+    def score(self, users: np.ndarray) -> np.ndarray:
+        return self.kernel.block(np.asarray(users), self.n_users, len(self.kernel.vectors))
 
 
 @schema

@@ -9,18 +9,24 @@ from pydantic import Field
 
 from bench.data.graph import Graph
 from bench.methods.absorbing import MOST_HOPS
-from bench.methods.id_order import fit_in_id_order
+from bench.methods.id_order import in_id_order
 from bench.methods.transitions import Transitions
 from bench.numerics.products import inverse
 from bench.numerics.simulation import Simulation
 from bench.schema import require_set, schema, tuned
-from bench.scoring import Scorer
+from bench.scoring import Model
 from bench.seeds import derive_seed
 
 
 @schema
 class MonteCarlo(Transitions):
-    """The share of `walks` simulated walks that ends at each item. It nears Absorbing-`hops` as `1 / √walks`."""
+    """The share of `walks` simulated walks that ends at each item. It nears Absorbing-`hops` as `1 / √walks`.
+
+    >>> from bench import make_graph
+    >>> graph = make_graph([[1, 0, 0], [0, 1, 0], [0, 0, 1]], social=[[0, 1, 0], [1, 0, 1], [0, 1, 0]])
+    >>> MonteCarlo(alpha=0.5, beta=0, hops=2, walks=10**6).fit(graph).score([0]).round(2)
+    array([[0.64, 0.29, 0.07]])
+    """
 
     alpha: Annotated[float, Field(ge=0, lt=1)] | None = tuned(0.2, 0.4, 0.6, 0.8, 0.9)
     hops: Annotated[int, Field(ge=1, le=MOST_HOPS)] = 3
@@ -30,9 +36,10 @@ class MonteCarlo(Transitions):
     def label(self) -> str:
         return f"MonteCarlo-{self.hops}"
 
-    def fit(self, graph: Graph) -> Scorer:
+    def fit(self, graph: Graph) -> Model:
         require_set(self)
-        return fit_in_id_order(lambda each: SimulatedWalk(self, Simulation(self.chain(each)), each.users), graph)
+        ordered, restore = in_id_order(graph)
+        return restore(SimulatedWalk(self, Simulation(self.chain(ordered)), ordered.users))
 
 
 @dataclass(frozen=True)

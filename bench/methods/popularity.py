@@ -10,7 +10,12 @@ from bench.schema import schema
 
 @schema
 class Popularity:
-    """An item's score is its number of owners."""
+    """An item's score is its number of owners.
+
+    >>> from bench import make_graph
+    >>> Popularity().fit(make_graph([[1, 0, 0], [1, 1, 0], [0, 1, 1]])).score([0])
+    array([[2., 2., 1.]])
+    """
 
     def fit(self, graph: Graph) -> "SameForAll":
         return SameForAll(graph.owners.astype(np.float64))

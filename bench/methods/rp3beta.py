@@ -1,31 +1,46 @@
-"""RP3β (Paudel, Christoffel, Newell and Bernstein, ACM TiiS 2016), with the α of P3α and pruned rows."""
+"""RP3β, with the α of P3α and pruned rows."""
 
 from typing import Annotated
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, PositiveInt
 
-from bench.methods.item_neighbours import ItemNeighbours
-from bench.numerics.strongest import Divisor
-from bench.schema import schema, tuned
+from bench.data.graph import Graph
+from bench.methods.item_neighbours import NEIGHBOURS, item_neighbours
+from bench.methods.models import ItemWeights
+from bench.numerics.products import scaled
+from bench.schema import require_set, schema, tuned
 
 Exponent = Annotated[float, Field(ge=0, le=10)]
 
 
 @schema
-class Rp3Beta(ItemNeighbours):
-    """From item i to an owner v and on to item j: `Σᵥ (oᵢ hᵥ)^-α / oⱼ^β`, for o owners and h items owned."""
+class Rp3Beta:
+    """Walk from a user's item i to an owner v and on to an item j, discounted by j's popularity.
 
-    alpha: Exponent | None = tuned(0.2, 0.6, 1.0, 1.4)
+        score = X C,  C[i, j] = Σᵥ (oᵢ hᵥ)^-α / oⱼ^β,  where item i has oᵢ owners and user v has hᵥ items
+
+    Each row of C keeps its `neighbours` largest entries.
+
+    >>> from bench import make_graph
+    >>> Rp3Beta(alpha=1, beta=1, neighbours=5).fit(make_graph([[1, 0, 0], [1, 1, 0], [0, 1, 1]])).score([0])
+    array([[0.   , 0.125, 0.   ]])
+
+    Paudel, Christoffel, Newell and Bernstein, "Updatable, Accurate, Diverse, and Scalable Recommendations for
+    Interactive Applications", ACM TiiS 2016.
+    """
+
+    alpha: Exponent | None = tuned(0, 0.3, 0.6, 1.0, 1.4, 2.0)
     beta: Exponent | None = tuned(0, 0.3, 0.6)
+    neighbours: PositiveInt | None = tuned(*NEIGHBOURS)
 
     @property
     def label(self) -> str:
         return "RP3β"
 
-    @property
-    def history_power(self) -> float:
-        return self.alpha or 0.0
-
-    def divisor(self, owners: np.ndarray) -> Divisor:
-        return owners**self.history_power, owners ** (self.beta or 0.0), 0.0
+    def fit(self, graph: Graph) -> ItemWeights:
+        require_set(self)
+        alpha, beta = self.alpha or 0.0, self.beta or 0.0
+        owners, history = np.maximum(graph.owners, 1.0), np.maximum(np.diff(graph.owned.indptr), 1.0)
+        weighted = scaled(graph.owned, rows=history**-alpha)
+        return item_neighbours(self, graph, weighted, divisor=(owners**alpha, owners**beta, 0.0))

@@ -1,7 +1,6 @@
-"""Spectral co-clustering (Dhillon, KDD 2001) as a recommender, §4 of Singh et al."""
+"""Spectral co-clustering as a recommender."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -9,22 +8,29 @@ import scipy.sparse as sp
 from pydantic import PositiveInt
 
 from bench.data.graph import Graph
-from bench.methods.common import absorption, grouped
+from bench.methods.common import absorption, reused
 from bench.numerics.products import inverse, scaled, sparse_dense, stochastic
-from bench.numerics.singular import leading_singular, product_components
-from bench.schema import schema, tuned
-from bench.scoring import GridScorer, Query, Tile
+from bench.numerics.singular import leading_singular, product_components, whole_rank
+from bench.schema import require_set, schema, tuned
 
 _EMPTY = 1e-13  # a row or column sum below this is rounding
-_REPEATED = 1e-8  # relative gap below which two singular values are one
 
 
 @schema
 class Spectral:
     """Embed users and items by `rank` singular vectors of G (Spectral-A), or of UᵀG or UG (Spectral-B).
 
+        score(u, g) = -‖Dᵤ^-½ L[u] - Dᵢ^-½ R[g]‖²,  where Dᵤ^-½ G Dᵢ^-½ ≈ L Σ Rᵀ and D holds G's row or column sums
+
     Only the largest connected component is embedded, since each of the others would add a singular value of 1. A
     user's items outside their own component rank last, and so do items that nobody owns.
+
+    >>> from bench import make_graph
+    >>> Spectral(rank=2).fit(make_graph([[1, 0, 0], [1, 1, 0], [0, 1, 1]])).score([0]).round(2)
+    array([[-0.01, -0.96, -2.54]])
+
+    Dhillon, "Co-clustering Documents and Words using Bipartite Spectral Graph Partitioning", KDD 2001, as in §4 of
+    Singh et al.
     """
 
     matrix: Literal["G", "UtG", "UG"] = "G"
@@ -37,33 +43,24 @@ class Spectral:
     def label(self) -> str:
         return "Spectral-A" if self.matrix == "G" else "Spectral-B"
 
-    def fit(self, graph: Graph) -> GridScorer:
-        return GridScorer(self, graph)
-
-    @staticmethod
-    def score_grid(variants: Sequence["Spectral"], graph: Graph, query: Query) -> Iterator[Tile]:
-        for first, members in grouped(variants, lambda v: (v.matrix, v.scaling, v.counts)):
-            embedding = first.embedding(graph, max(variants[member].rank or 0 for member in members))
-            for start, users in query.user_blocks(least=256):
-                points = embedding.user_points(users)
-                apart = embedding.user_components[users, None] != embedding.item_components
-                for member in members:
-                    rank = embedding.whole_rank(variants[member].rank or 0)
-                    scores = _nearness(points[:, :rank], embedding.items[:, :rank], variants[member].distance)
-                    np.copyto(scores, -np.inf, where=apart)
-                    yield Tile([member], start, scores[:, None])
-
-    def embedding(self, graph: Graph, rank: int) -> "Embedding":
-        """One decomposition serves every smaller rank."""
-        known: dict[int, Embedding] = graph.shared(("embedding", self.matrix, self.scaling, self.counts), dict)
-        if max(known, default=0) < rank:
-            known.clear()
-            known[rank] = _embed(*self._factors(graph), rank + 1, self.scaling)
-        return known[max(known)]
+    def fit(self, graph: Graph) -> "Embedding":
+        require_set(self)
+        rank = self.rank or 0
+        whole = reused(
+            graph,
+            "embedding",
+            self,
+            "rank distance",
+            lambda: _embed(*self._factors(graph), rank + 1, self.scaling),
+            rank,
+        )
+        kept = slice(whole_rank(whole.values, rank))
+        vectors, items = (np.ascontiguousarray(points[:, kept]) for points in (whole.vectors, whole.items))
+        return replace(whole, values=whole.values[kept], vectors=vectors, items=items, distance=self.distance)
 
     def _factors(self, graph: Graph) -> tuple[sp.csr_array | None, sp.csr_array]:
         """The matrix as `left @ right`. Danglers' steps to every other user pass through one extra, shared row."""
-        picks = absorption(graph, self.counts)
+        picks = absorption(graph, self.counts).by_node
         if self.matrix == "G":
             return None, picks
         steps = stochastic(graph.friendships())
@@ -89,17 +86,17 @@ class Embedding:
     items: np.ndarray
     user_components: np.ndarray
     item_components: np.ndarray
+    distance: str = "euclidean"
+
+    def score(self, users: np.ndarray) -> np.ndarray:
+        scores = _nearness(self.user_points(users), self.items, self.distance)
+        np.copyto(scores, -np.inf, where=self.user_components[users, None] != self.item_components)
+        return scores
 
     def user_points(self, users: np.ndarray) -> np.ndarray:
         rows = self.left[users]
         needed = np.unique(rows.indices)
         return sparse_dense(rows[:, needed], sparse_dense(self.right[needed], self.vectors)) / self.values
-
-    def whole_rank(self, rank: int) -> int:
-        """`rank`, lowered if it would split a repeated singular value, whose vectors are in no particular order."""
-        if rank >= len(self.values):
-            return len(self.values)
-        return int(np.count_nonzero(self.values[:rank] > self.values[rank] * (1 + _REPEATED)))
 
 
 def _embed(left: sp.csr_array | None, right: sp.csr_array, rank: int, scaling: bool) -> Embedding:

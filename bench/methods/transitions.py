@@ -7,10 +7,10 @@ import scipy.sparse as sp
 from pydantic import Field, NonNegativeInt, PositiveInt
 
 from bench.data.graph import Graph
-from bench.methods.common import absorption, cosine_index
+from bench.methods.common import absorption, cosine_index, reused
+from bench.numerics.chain import Chain, Ends
 from bench.numerics.neighbours import CosineIndex
 from bench.numerics.products import stochastic
-from bench.numerics.propagation import Chain
 from bench.numerics.similarity import biased, edge_cosines
 from bench.schema import schema, tuned
 from bench.seeds import generator
@@ -33,17 +33,15 @@ class Transitions:
 
     def chain(self, graph: Graph) -> Chain:
         assert self.beta is not None
-        policy = (self.counts, self.danglers, self.dangler_neighbours, self.dangler_subset)
-        key = (*policy, self.seed) if self.danglers == "similar" else policy
-        links, cosines = graph.shared(("edge cosines", key), lambda: self._links(graph))
-        steps, picks = biased(links, cosines, self.beta), absorption(graph, self.counts)
-        dangling, copied = np.diff(links.indptr) == 0, np.empty(0, int)
-        if self.danglers == "cosine" and dangling.any():
-            back_off, copied = graph.shared(("back-off", key), lambda: self._back_off(graph, dangling))
-            steps = sp.block_array([[steps, back_off], [None, sp.eye_array(len(copied))]], format="csr")
-            picks = sp.vstack([picks, picks[copied]], format="csr")
-        jumps = dangling if self.danglers == "uniform" else np.zeros(steps.shape[0], bool)
-        return Chain(steps, picks, jumps, lambda: graph.shared(("owners", key), lambda: picks.T.tocsr()), copied)
+        walking = "beta alpha hops tolerance walks"
+        links, cosines = reused(graph, "edge cosines", self, walking, lambda: self._links(graph))
+        steps, ends = biased(links, cosines, self.beta), absorption(graph, self.counts)
+        dangling = np.diff(links.indptr) == 0
+        if self.danglers != "cosine" or not dangling.any():
+            return Chain(steps, ends, jumps=dangling & (self.danglers == "uniform"))
+        back_off, ends, copied = reused(graph, "back-off", self, walking, lambda: self._back_off(graph, dangling))
+        steps = sp.block_array([[steps, back_off], [None, sp.eye_array(len(copied))]], format="csr")
+        return Chain(steps, ends, np.zeros(steps.shape[0], bool), copied)
 
     def _links(self, graph: Graph) -> tuple[sp.csr_array, np.ndarray]:
         links, vectors = graph.friendships(), graph.ownership(self.counts)
@@ -55,12 +53,12 @@ class Transitions:
             links = links + _placed(places, dangling)
         return links, edge_cosines(vectors, links)
 
-    def _back_off(self, graph: Graph, dangling: np.ndarray) -> tuple[sp.csr_array, np.ndarray]:
+    def _back_off(self, graph: Graph, dangling: np.ndarray) -> tuple[sp.csr_array, Ends, np.ndarray]:
         """Steps to copies of the Cosine-N neighbours. A copy steps only to itself, so the walk ends at its items."""
         found = cosine_index(graph, self.counts).search(np.flatnonzero(dangling), self.dangler_neighbours)
         weights = _placed(stochastic(found.weights(self.dangler_neighbours)), dangling)
-        copied = np.unique(weights.indices)
-        return weights[:, copied], copied
+        copied, picks = np.unique(weights.indices), absorption(graph, self.counts).by_node
+        return weights[:, copied], Ends(sp.vstack([picks, picks[copied]], format="csr")), copied
 
 
 def _placed(rows: sp.csr_array, where: np.ndarray) -> sp.csr_array:

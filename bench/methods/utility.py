@@ -1,17 +1,18 @@
-"""Rank for R_p, which rewards rare items: weigh any method's scores by a power of each item's utility."""
+"""Rank for R_p, which rewards rare items."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
 from bench.data.graph import Graph
-from bench.methods.common import grouped
-from bench.numerics.threads import compiled, in_parallel
-from bench.schema import schema, tuned
-from bench.scoring import GridScorer, Method, Query, Tile, label_of, score_grid
+from bench.methods.common import reused
+from bench.numerics.tiles import Query, Tile
+from bench.schema import require_set, schema, tuned
+from bench.scoring import Method, Model, basis_of, fitted, label_of, tiles_of
+from bench.training import Training
 
 
 def estimated_utility(owners: np.ndarray, n_users: int) -> np.ndarray:
@@ -21,57 +22,55 @@ def estimated_utility(owners: np.ndarray, n_users: int) -> np.ndarray:
 
 @schema
 class Utility:
-    """`score · utility^power`. A negative score is divided instead, so that rarity lifts an item at either sign."""
+    """Weigh any method's scores by a power of each item's utility.
+
+        score · utility^power
+
+    A negative score is divided instead, so that rarity lifts an item at either sign.
+
+    >>> from bench import make_graph
+    >>> from bench.methods.popularity import Popularity
+    >>> Utility(method=Popularity(), power=2).fit(make_graph([[1, 0], [1, 0], [0, 1]])).score([0]).round(2)
+    array([[0.17, 0.48]])
+
+    Utility is that of Singh et al., §6.1, estimated from the training links.
+    """
 
     method: Method
-    power: Annotated[float, Field(ge=0, le=20)] | None = tuned(0, 0.5, 1, 2, 4)
+    power: Annotated[float, Field(ge=0, le=20)] | None = tuned(0, 0.5, 1, 2, 4, 8)
 
     @property
     def label(self) -> str:
         return f"{label_of(self.method)} + utility"
 
-    def fit(self, graph: Graph) -> GridScorer:
-        return GridScorer(self, graph)
+    def fit(self, graph: Graph, training: Training | None = None) -> "Lifted":
+        require_set(self)
+        own = training or Training()
+        model, first = reused(graph, "wrapped", self.method, "", lambda: (fitted(self.method, graph, own), own))
+        own.curve, own.chosen = first.curve, first.chosen  # every power shares one fit
+        return Lifted(model, estimated_utility(graph.owners, graph.n_users) ** (self.power or 0))
+
+
+@dataclass(frozen=True)
+class Lifted:
+    model: Model
+    lifts: np.ndarray
+
+    def score(self, users: np.ndarray) -> np.ndarray:
+        scores = self.model.score(users)
+        return np.where(scores >= 0, scores * self.lifts, scores / self.lifts)
+
+    @property
+    def basis(self) -> object:
+        return basis_of(self.model)
 
     @staticmethod
-    def score_grid(variants: Sequence["Utility"], graph: Graph, query: Query) -> Iterator[Tile]:
-        """Each wrapped method is scored once, whatever the number of powers."""
-        utility = estimated_utility(graph.owners, graph.n_users)
-        factors = {variant.power: utility ** (variant.power or 0) for variant in variants}
-        for _, members in grouped(variants, lambda v: type(v.method)):
-            methods: list[Method] = []  # a list, as someone's own method need not be hashable
-            wrappers: list[list[int]] = []
-            for member in members:
-                if variants[member].method not in methods:
-                    methods.append(variants[member].method)
-                    wrappers.append([])
-                wrappers[methods.index(variants[member].method)].append(member)
-            for tile in score_grid(methods, graph, query):
-                for scores, own in zip(_unmixed(tile), tile.variants, strict=True):
-                    signed = scores.terms.min(initial=0) < 0
-                    for member in wrappers[own]:
-                        yield _weighed(replace(scores, variants=[member]), factors[variants[member].power], signed)
-
-
-def _unmixed(tile: Tile) -> Iterator[Tile]:
-    """A tile of one term for each variant, so that terms are mixed once and not again for each power."""
-    for place in range(len(tile.variants)):
-        scores = tile.terms[:, place] if tile.mix is None else tile.mix[place] @ tile.terms
-        yield replace(tile, terms=np.ascontiguousarray(scores, np.float64)[:, None], mix=None)
-
-
-def _weighed(tile: Tile, factors: np.ndarray, signed: bool) -> Tile:
-    if not signed:
-        return replace(tile, scale=factors if tile.scale is None else factors * tile.scale)
-    terms = np.empty_like(tile.terms)
-    in_parallel(_lift, len(terms), tile.terms, factors if tile.items is None else factors[tile.items], terms, pieces=1)
-    return replace(tile, terms=terms)
-
-
-@compiled
-def _lift(first: int, last: int, scores: np.ndarray, factors: np.ndarray, out: np.ndarray) -> None:
-    inverses = 1 / factors
-    for row in range(first, last):
-        for item in range(len(factors)):
-            score, up, down = scores[row, 0, item], factors[item], inverses[item]
-            out[row, 0, item] = score * (up if score > 0 else down)
+    def tiles(models: Sequence["Lifted"], query: Query) -> Iterator[Tile]:
+        """Each wrapped model is scored once, whatever the number of powers."""
+        wrapped = list({id(each.model): each.model for each in models}.values())
+        wrappers = [[place for place, each in enumerate(models) if each.model is model] for model in wrapped]
+        lifts = np.stack([each.lifts for each in models])
+        for tile in tiles_of(wrapped, query):
+            rows, places = np.array([(row, at) for row, own in enumerate(tile.models) for at in wrappers[own]]).T
+            both = lifts[places] if tile.lifts is None else lifts[places] * tile.lifts[rows]
+            yield replace(tile, models=places, mix=tile.mix[rows], lifts=both)

@@ -7,6 +7,7 @@ from bench.numerics.lanes import LANES, add_scaled, aligned_zeros, load_lanes, p
 from bench.numerics.threads import Rows, compiled, in_parallel, rows_of
 
 _FRESH_CELLS = 2**22  # larger arrays come from the system already zeroed
+_STRETCH = 128
 _AHEAD = 24  # entries between asking for a row of lanes and reading it
 
 
@@ -56,6 +57,22 @@ def _packed_product(first: int, last: int, left: Rows, right: np.ndarray, out: n
         packed[:, : columns.shape[1]] = columns
         times_lanes(left, packed, product)
         out[:, start : start + LANES] = product[:, : columns.shape[1]]
+
+
+def dense_sparse(left: np.ndarray, by_column: sp.csr_array) -> np.ndarray:
+    """`left @ by_column.T`. Fastest when `left` has a multiple of 16 rows."""
+    out = np.empty((len(left), by_column.shape[0]))
+    in_parallel(_dense_sparse, -(-len(left) // LANES), left, rows_of(by_column), out, pieces=1)
+    return out
+
+
+def _dense_sparse(first: int, last: int, left: np.ndarray, by_column: Rows, out: np.ndarray) -> None:
+    packed, product = aligned_zeros(left.shape[1]), aligned_zeros(out.shape[1])
+    for start in range(first * LANES, min(last * LANES, len(left)), LANES):
+        rows = left[start : start + LANES]
+        packed[:, : len(rows)] = rows.T
+        times_lanes(by_column, packed, product)
+        lanes_to_rows(product, out[start : start + LANES])
 
 
 def normalise_rows(scores: np.ndarray) -> np.ndarray:
@@ -116,6 +133,17 @@ def times_lanes(matrix: Rows, lanes: np.ndarray, out: np.ndarray) -> None:
                 prefetch(lanes, soon + LANES // 2)
             total = add_scaled(total, values[entry], load_lanes(lanes, np.int64(columns[entry]) * LANES))
         store_lanes(out, row * LANES, total)
+
+
+@compiled
+def lanes_to_rows(lanes: np.ndarray, out: np.ndarray) -> None:
+    """`out = lanes.T[: len(out)]`, a stretch at a time so that both stay in cache."""
+    for start in range(0, len(lanes), _STRETCH):
+        stretch = lanes[start : start + _STRETCH]
+        for row in range(len(out)):
+            target = out[row, start : start + _STRETCH]
+            for column in range(len(stretch)):
+                target[column] = stretch[column, row]
 
 
 def _normalise_rows(first: int, last: int, scores: np.ndarray) -> None:

@@ -14,8 +14,8 @@ class Block(NamedTuple):
     """A tile as arrays."""
 
     terms: np.ndarray  # users × terms × columns
-    mix: np.ndarray  # variants × terms
-    scale: np.ndarray  # a factor for each column, or empty
+    mix: np.ndarray  # models × terms
+    lifts: np.ndarray  # models × columns, or empty
     users: np.ndarray
     items: np.ndarray  # the item in each column
     columns: np.ndarray  # the column of each item, or -1
@@ -23,11 +23,16 @@ class Block(NamedTuple):
 
 
 @leaf
-def candidate_scores(block: Block, row: int, variant: int, out: np.ndarray) -> bool:
+def _slack(score: float) -> float:
+    return TIE_TOLERANCE * abs(score) if np.isfinite(score) else 0.0
+
+
+@leaf
+def candidate_scores(block: Block, row: int, model: int, out: np.ndarray) -> bool:
     """One user's scores, with owned items set to NaN so that they neither beat nor tie. False if a score is NaN."""
     started = False
     for term in range(block.mix.shape[1]):
-        weight, source = block.mix[variant, term], block.terms[row, term]
+        weight, source = block.mix[model, term], block.terms[row, term]
         if weight != 0 and started:
             for column in range(len(out)):
                 out[column] += weight * source[column]
@@ -37,8 +42,10 @@ def candidate_scores(block: Block, row: int, variant: int, out: np.ndarray) -> b
                 out[column] = weight * source[column]
     if not started:
         out[:] = 0
-    for column in range(len(block.scale)):
-        out[column] *= block.scale[column]
+    if len(block.lifts):
+        lifts = block.lifts[model]
+        for column in range(len(out)):
+            out[column] = out[column] * lifts[column] if out[column] >= 0 else out[column] / lifts[column]
     broken = 0
     for column in range(len(out)):
         broken += out[column] != out[column]
@@ -56,7 +63,7 @@ def count_rivals(
     first: int,
     last: int,
     block: Block,
-    variants: np.ndarray,
+    models: np.ndarray,
     link_starts: np.ndarray,
     link_items: np.ndarray,
     horizon: int,
@@ -64,28 +71,27 @@ def count_rivals(
     targets: np.ndarray,
     above: np.ndarray,
     level: np.ndarray,
-) -> int:
-    """Add this block's candidates above and level with each link (itself included). Returns a variant with NaN, or -1.
+) -> bool:
+    """Add this block's candidates above and level with each link (itself included). False if a score is NaN.
 
     Counting stops for a user whose links all have `horizon` candidates above them.
     """
     scores = np.empty(len(block.items))
     for row in range(first, last):
-        for place, variant in enumerate(variants):
+        for place, model in enumerate(models):
             settled = True
             for link in range(link_starts[row], link_starts[row + 1]):
-                settled &= above[variant, link] >= horizon
+                settled &= above[model, link] >= horizon
             if settled:
                 continue
             if not candidate_scores(block, row, place, scores):
-                return variant
+                return False
             for link in range(link_starts[row], link_starts[row + 1]):
                 item = link_items[link]
                 if block.columns[item] >= 0:
-                    targets[variant, link] = scores[block.columns[item]]
-                target = targets[variant, link]
-                slack = TIE_TOLERANCE * abs(target) if np.isfinite(target) else 0.0
-                high, low, higher, reaching = target + slack, target - slack, 0, 0
+                    targets[model, link] = scores[block.columns[item]]
+                target = targets[model, link]
+                high, low, higher, reaching = target + _slack(target), target - _slack(target), 0, 0
                 for column in range(len(scores)):
                     higher += scores[column] > high
                     reaching += scores[column] >= low
@@ -93,16 +99,16 @@ def count_rivals(
                     for column in range(len(scores)):
                         higher += (low <= scores[column] <= high) & (block.items[column] < item)
                     reaching = higher + (block.columns[item] >= 0)
-                above[variant, link] += higher
-                level[variant, link] += reaching - higher
-    return -1
+                above[model, link] += higher
+                level[model, link] += reaching - higher
+    return True
 
 
 @compiled
 def keep_best(
     first: int, last: int, block: Block, precedence: np.ndarray, best_scores: np.ndarray, best_items: np.ndarray
-) -> int:
-    """Merge this block into each user's sorted best candidates; of equals, lower `precedence` wins. 0 if NaN, else -1.
+) -> bool:
+    """Merge this block into each user's sorted best candidates; a tie goes to the lower `precedence`. False if NaN.
 
     Empty places hold the score -inf and the item -1, for which `precedence` has a last, largest entry.
     """
@@ -110,8 +116,8 @@ def keep_best(
     end = best_scores.shape[1] - 1
     for row in range(first, last):
         if not candidate_scores(block, row, 0, scores):
-            return 0
-        floor = best_scores[row, end]
+            return False
+        floor = best_scores[row, end] - _slack(best_scores[row, end])
         for start in range(0, len(scores), _STRETCH):
             stretch, reaching = scores[start : start + _STRETCH], 0
             for column in range(len(stretch)):
@@ -120,11 +126,11 @@ def keep_best(
                 score = stretch[column]
                 if not score >= floor:
                     continue
-                item, place = block.items[start + column], end + 1
+                item, place, slack = block.items[start + column], end + 1, _slack(score)
                 while place > 0 and (
-                    score > best_scores[row, place - 1]
+                    score - slack > best_scores[row, place - 1]
                     or (
-                        score == best_scores[row, place - 1]
+                        score + slack >= best_scores[row, place - 1]
                         and precedence[item] < precedence[best_items[row, place - 1]]
                     )
                 ):
@@ -134,5 +140,5 @@ def keep_best(
                         best_items[row, place + 1] = best_items[row, place]
                 if place <= end:
                     best_scores[row, place], best_items[row, place] = score, item
-                    floor = best_scores[row, end]
-    return -1
+                    floor = best_scores[row, end] - _slack(best_scores[row, end])
+    return True

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bench.numerics.propagation import Chain
+from bench.numerics.chain import Chain
 from bench.numerics.threads import Rows, compiled, in_parallel, rows_of
 
 

@@ -11,6 +11,7 @@ from bench.numerics.two_step import cross_product
 
 _DENSE_SIDE = 3000  # up to here a dense Gram matrix is quicker than iterating
 _BLOCK_CELLS = 4_000_000
+_REPEATED = 1e-8  # relative gap below which two singular values are one
 _NEGLIGIBLE = 1e-11  # of the largest squared value: what the Gram matrix cannot tell from zero
 
 
@@ -39,6 +40,18 @@ def leading_singular(
         vectors = vectors if left is None else sparse_dense(left.T.tocsr(), vectors)
         vectors = sparse_dense(matrix.T.tocsr(), vectors / values)
     return values, vectors
+
+
+def whole_rank(values: np.ndarray, rank: int) -> int:
+    """`rank`, lowered if it would split a repeated singular value, whose vectors are in no particular order."""
+    return len(values) if rank >= len(values) else int(np.count_nonzero(values[:rank] > values[rank] * (1 + _REPEATED)))
+
+
+def projection(vectors: np.ndarray) -> np.ndarray:
+    """`V Vᵀ`, with rounding set to the 0 that it stands for, so that items which a user cannot reach tie."""
+    product = vectors @ vectors.T
+    product[np.abs(product) < _NEGLIGIBLE * product.max(initial=0)] = 0
+    return product
 
 
 def _row_gram(matrix: sp.csr_array, left: sp.csr_array | None) -> np.ndarray:

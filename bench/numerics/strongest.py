@@ -1,7 +1,5 @@
 """The largest entries in each row of a product of non-negative sparse matrices, which is never held whole."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import scipy.sparse as sp
 
@@ -11,35 +9,39 @@ from bench.numerics.threads import Rows, compiled, in_parallel, rows_of
 Divisor = tuple[np.ndarray, np.ndarray, float]  # entry (i, j) is divided by `rows[i] · columns[j] + constant`
 
 
+def room_for_ties(size: int) -> int:
+    """The most entries that a row may keep when some tie across its last place."""
+    return 2 * size + 100
+
+
 def strongest_products(
     left: sp.csr_array,
     right: sp.csr_array,
     size: int,
     own: np.ndarray,
-    divisors: Sequence[Divisor] = (),
-    overflow: bool = True,
-) -> list[sp.csr_array]:
-    """For each divisor, each row's `size` largest entries of `left @ right`, with columns in no order.
+    divisor: Divisor | None = None,
+    ties: bool = True,
+) -> sp.csr_array:
+    """Each row's `size` largest entries of `left @ right`, with columns in no order. Row i leaves out column `own[i]`.
 
-    Row i leaves out column `own[i]`. Entries that tie across the last place are all kept if `overflow`, else none is.
+    Entries that tie across the last place are all kept if `ties` is set and there is room for them, else none is. So
+    their numbering plays no part.
     """
     shape = left.shape[0], right.shape[1]
-    divisors = divisors or [(np.ones(shape[0]), np.ones(shape[1]), 0.0)]
-    parts = (np.array(part, dtype=np.float64) for part in zip(*divisors, strict=True))
-    factors = rows_of(left), rows_of(right), own.astype(np.int64)
-    pieces = in_parallel(_strongest, shape[0], *factors, min(size, shape[1]), overflow, *parts)
+    by_row, by_column, constant = divisor or (np.ones(shape[0]), np.ones(shape[1]), 0.0)
+    factors, sizes = (rows_of(left), rows_of(right)), (min(size, shape[1]), room_for_ties(size) if ties else size)
+    divisors = by_row.astype(np.float64), by_column.astype(np.float64), float(constant)
+    pieces = in_parallel(_strongest, shape[0], *factors, own.astype(np.int64), *sizes, *divisors)
     counts, columns, values = (np.concatenate(part) for part in zip(*pieces, strict=True))
-    starts = np.append(0, np.cumsum(counts)).astype(np.int32)
-    woven = sp.csr_array((values, columns, starts), shape=(len(counts), shape[1]))
-    return [woven] if len(divisors) == 1 else [woven[index :: len(divisors)] for index in range(len(divisors))]
+    return sp.csr_array((values, columns, np.append(0, np.cumsum(counts)).astype(np.int32)), shape=shape)
 
 
-def strongest(matrix: sp.csr_array, size: int, overflow: bool = True) -> sp.csr_array:
+def strongest(matrix: sp.csr_array, size: int, ties: bool = True) -> sp.csr_array:
     """Each row's `size` largest entries."""
     if np.diff(matrix.indptr).max(initial=0) <= size:
         return matrix
     rows = matrix.shape[0]
-    return strongest_products(sp.eye_array(rows, format="csr"), matrix, size, np.full(rows, -1), (), overflow)[0]
+    return strongest_products(sp.eye_array(rows, format="csr"), matrix, size, np.full(rows, -1), ties=ties)
 
 
 def best_columns(scores: np.ndarray, size: int) -> np.ndarray:
@@ -53,7 +55,7 @@ def best_columns(scores: np.ndarray, size: int) -> np.ndarray:
 def _best_columns(first: int, last: int, scores: np.ndarray, out: np.ndarray) -> None:
     spare = np.empty(2 * out.shape[1] + 2)
     for row in range(first, last):
-        floor, count = _floor(scores[row], out.shape[1], False, spare), 0
+        floor, count = _floor(scores[row], out.shape[1], out.shape[1], spare), 0
         for column, score in enumerate(scores[row]):
             if score >= floor:
                 out[row, count] = column
@@ -61,10 +63,13 @@ def _best_columns(first: int, last: int, scores: np.ndarray, out: np.ndarray) ->
 
 
 @compiled
-def _floor(values: np.ndarray, size: int, overflow: bool, spare: np.ndarray) -> float:
+def _floor(values: np.ndarray, size: int, room: int, spare: np.ndarray) -> float:
     """The least value to keep."""
-    last = _kth_largest(values, size if overflow else size + 1, spare)
-    return max(last * (1 - TIE_TOLERANCE if overflow else 1 + TIE_TOLERANCE), 1e-300)
+    last = _kth_largest(values, size, spare)
+    floor, reaching = max(last * (1 - TIE_TOLERANCE), 1e-300), 0
+    for place in range(len(values)):
+        reaching += values[place] >= floor
+    return floor if reaching <= room else last * (1 + TIE_TOLERANCE)
 
 
 @compiled
@@ -109,17 +114,16 @@ def _strongest(
     right: Rows,
     own: np.ndarray,
     size: int,
-    overflow: bool,
-    row_divisors: np.ndarray,
-    column_divisors: np.ndarray,
-    constants: np.ndarray,
+    room: int,
+    by_row: np.ndarray,
+    by_column: np.ndarray,
+    constant: float,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     starts, inners, weights = left
     inner_starts, inner_columns, inner_values = right
-    variants, width = column_divisors.shape
+    width = len(by_column)
     sums, touched = np.zeros(width), np.empty(width + 1, np.uint32)
-    found, divided, spare = np.empty(width), np.empty(width), np.empty(2 * size + 2)
-    counts = np.zeros((last - first) * variants, np.int64)
+    found, spare, counts = np.empty(width), np.empty(2 * size + 2), np.zeros(last - first, np.int64)
     columns, values, used = np.empty(0, np.int32), np.empty(0), 0
     for row in range(first, last):
         work, count = 0, np.uint64(0)
@@ -138,20 +142,17 @@ def _strongest(
             touched[count] = column
             count += np.uint64(sums[column] != 0)
         for place in range(count):
-            found[place] = sums[touched[place]] * (touched[place] != own[row])
-            sums[touched[place]] = 0
-        for variant in range(variants):
-            if used + width > len(columns):  # every column may tie
-                room = used + 2 * width
-                columns = np.concatenate((columns[:used], np.empty(room, np.int32)))
-                values = np.concatenate((values[:used], np.empty(room)))
-            by_row, by_column, constant = row_divisors[variant, row], column_divisors[variant], constants[variant]
-            for place in range(count):
-                divided[place] = found[place] / (by_row * by_column[touched[place]] + constant)
-            floor, before = _floor(divided[:count], size, overflow, spare), used
-            for place in range(count):
-                if divided[place] >= floor:
-                    columns[used], values[used] = touched[place], divided[place]
-                    used += 1
-            counts[(row - first) * variants + variant] = used - before
+            column = touched[place]
+            found[place] = sums[column] * (column != own[row]) / (by_row[row] * by_column[column] + constant)
+            sums[column] = 0
+        if used + min(room, width) > len(columns):
+            more = used // 2 + min(room, width)
+            columns = np.concatenate((columns[:used], np.empty(more, np.int32)))
+            values = np.concatenate((values[:used], np.empty(more)))
+        floor, before = _floor(found[:count], size, room, spare), used
+        for place in range(count):
+            if found[place] >= floor:
+                columns[used], values[used] = touched[place], found[place]
+                used += 1
+        counts[row - first] = used - before
     return counts, columns[:used], values[:used]

@@ -6,8 +6,9 @@ import numpy as np
 import scipy.sparse as sp
 
 from bench.numerics.lanes import LANES, aligned_zeros
-from bench.numerics.products import add_row, sparse_chain, sparse_dense, times_lanes
+from bench.numerics.products import add_row, lanes_to_rows, sparse_chain, sparse_dense, sparse_sparse, times_lanes
 from bench.numerics.threads import Rows, compiled, in_parallel, rows_of
+from bench.numerics.tiles import Query
 
 _LANE_STEP_COST = 2.5  # in steps of a scatter
 _FEW_ITEMS = 2500  # up to here the items × items matrix is small enough to keep
@@ -41,6 +42,14 @@ class TwoStep:
         )
         return out
 
+    def largest_after(self, rows: sp.csr_array) -> np.ndarray:
+        """For each row, the entrywise maximum of the matrix's rows at its stored columns."""
+        out, by_column = np.zeros(rows.shape), rows.T.tocsr()
+        for _, some in Query(np.unique(rows.indices), rows.shape[1]).user_blocks():
+            pattern, found = rows_of(by_column[some].T.tocsr()), sparse_sparse(self.back[some], self.forth)
+            in_parallel(_running_maximum, len(out), pattern, found, out)
+        return out
+
     @cached_property
     def _last(self) -> Rows:
         return rows_of(self.back if self.forth is self._first else self.forth.T.tocsr())
@@ -56,11 +65,6 @@ def cross_product(first: sp.csr_array, second: sp.csr_array) -> np.ndarray:
     return reduce(np.add, in_parallel(_cross_product, first.shape[0], rows_of(first), rows_of(second), shape, pieces=1))
 
 
-def running_maximum(pattern: sp.csr_array, rows: np.ndarray, out: np.ndarray) -> None:
-    """Raise `out[u]` to `rows[i]`, entry by entry, for each stored (u, i) of `pattern`."""
-    in_parallel(_running_maximum, len(out), rows_of(pattern), rows, out)
-
-
 @compiled
 def _by_lanes(
     first: int, last: int, rows: Rows, there: Rows, back: Rows, items: np.ndarray, users: np.ndarray, out: np.ndarray
@@ -72,9 +76,7 @@ def _by_lanes(
             add_row(rows, start + lane, 1.0, items[:, lane])
         times_lanes(there, items, users)
         times_lanes(back, users, items)
-        for item in range(len(items)):
-            for lane in range(lanes):
-                out[start + lane, item] = items[item, lane]
+        lanes_to_rows(items, out[start : start + lanes])
 
 
 @compiled

@@ -7,7 +7,7 @@ import pandas as pd
 
 from bench.report.items import Chart, Table, cells, contrasts, with_interval
 from bench.report.ranking_charts import recall_panel
-from bench.report.style import legend
+from bench.report.style import Looks, legend, looks
 from bench.results import Results
 
 if TYPE_CHECKING:
@@ -20,12 +20,13 @@ def spectral_recall(*runs: Results) -> Chart:
         for run in runs
     }
     title = "Figure 5. Spectral-A against Spectral-B: recall at 10 against item popularity"
-    return Chart("spectral", title, partial(_recall_panels, panels), "Bands are 95% Wilson intervals.", (7.0, 3.3))
+    draw = partial(_recall_panels, panels, looks(runs[0]["methods"]))
+    return Chart("spectral", title, draw, "Bands are 95% Wilson intervals.", (7.0, 3.3))
 
 
-def _recall_panels(panels: dict[str, pd.DataFrame], figure: "Figure") -> None:
+def _recall_panels(panels: dict[str, pd.DataFrame], styles: Looks, figure: "Figure") -> None:
     for axes, (title, bins) in zip(figure.subplots(1, len(panels)), panels.items(), strict=True):
-        recall_panel(axes, bins, bins["ci_high"].max())
+        recall_panel(axes, bins, styles, bins["ci_high"].max())
         axes.set_title(title)
     legend(figure)
 
@@ -59,7 +60,7 @@ def leaderboard(*runs: Results) -> Table:
         rival = scores["value"].drop("Learned").idxmax()
         leads = contrasts(run["differences"]).query("metric == 'r_population' and method == 'Learned'")
         lead = leads[leads["other"] == rival]
-        shown = scores[scores.index.str.endswith(" + utility") | (scores.index == "Learned")]
+        shown = scores[scores.index.isin(run["methods"].query("variant == 'Utility' or family == 'Learned'")["method"])]
         columns[run.facts["data"]["label"]] = dict(zip(shown.index, cells(shown, 3), strict=True)) | {
             "Best baseline": rival,
             "Lead over it": cells(lead, 3, signed=True)[0],

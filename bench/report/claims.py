@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from bench.errors import BenchError
-from bench.report.items import METRIC_NAMES, Table, contrasts, with_interval
+from bench.report.items import Table, contrasts, metric_name, with_interval
 from bench.results import Results
 
 Runs = Callable[[str], Results]
@@ -122,7 +122,7 @@ def _some(names: list[str]) -> str:
 
 def _test(claim: Claim, row: pd.Series, count: int) -> str:
     metric = row.get("metric", f"Recall@{row.get('top')} in bin {row.get('bin')}")
-    what = METRIC_NAMES.get(metric, metric) + (f", {row['contrast'].replace('_', ' ')}" if "contrast" in row else "")
+    what = metric_name(metric) + (f", {row['contrast'].replace('_', ' ')}" if "contrast" in row else "")
     other = "" if pd.isna(row.get("other")) else f" {'over' if claim.column == 'ratio' else 'less'} {row['other']}"
     bound = f"> {claim.above:g}" if claim.below is None else f"< {claim.below:g}"
     return (

@@ -6,7 +6,7 @@ import pandas as pd
 
 from bench.results import Results
 
-_JOINED = "metrics", "differences", "parameters", "recall_bins", "best_k", "speed"
+_JOINED = "metrics", "differences", "parameters", "recall_bins", "best_k", "speed", "methods", "costs"
 
 
 def combined(jobs: list[dict[str, Any]], runs: dict[int, Results]) -> Results:
@@ -41,4 +41,9 @@ def combined(jobs: list[dict[str, Any]], runs: dict[int, Results]) -> Results:
             run.facts["settings"].get("methods", ()), run.facts["config"].get("methods", ()), strict=True
         )
     }
-    return Results("sweep", tables, {"keys": keys, "jobs": jobs, "data": data, "method_keys": renamed})
+    leading = {
+        str(number): run.facts["protocol"]["objective"] for number, run in runs.items() if "protocol" in run.facts
+    }
+    return Results(
+        "sweep", tables, {"objectives": leading, "keys": keys, "jobs": jobs, "data": data, "method_keys": renamed}
+    )

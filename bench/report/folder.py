@@ -13,10 +13,11 @@ import filelock
 import pandas as pd
 
 from bench.errors import BenchError
+from bench.report.migration import from_format_1
 from bench.report.render import csv, long_csv
 from bench.results import Results
 
-FORMAT = 1
+FORMAT = 2
 RAW_ID_TABLES = (
     "split",
     "ranks",
@@ -109,12 +110,17 @@ def read_run(path: str | Path) -> Results:
     """A finished run's facts and tidy tables."""
     path = Path(path)
     facts = _facts(path)
-    if facts.pop("format") > FORMAT:
+    if (written_as := facts.pop("format")) > FORMAT:
         raise BenchError(f"{path} was written by a newer walkbench; upgrade to read it")
-    options = {"keep_default_na": False, "na_values": [""], "dtype": dict.fromkeys(("dataset", "method", "other"), str)}
+    options = {
+        "keep_default_na": False,
+        "na_values": [""],
+        "dtype": dict.fromkeys(("dataset", "method", "other", "base"), str),
+    }
     tables = {name: pd.read_csv(path / f"{name}.csv", **options) for name in facts.pop("tables")}
     tables |= {name: pd.read_parquet(file) for name in RAW_ID_TABLES if (file := path / f"{name}.parquet").exists()}
-    return Results(facts.pop("kind"), tables, facts)
+    results = Results(facts.pop("kind"), tables, facts)
+    return from_format_1(results) if written_as == 1 else results
 
 
 def publish(results: Results, path: Path) -> None:

@@ -12,14 +12,21 @@ from bench.results import Results
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-METRIC_NAMES = {
+_METRIC_NAMES = {
     "r_population": "Rₚ",
     "r_user": "E[Rᵤ]",
-    "recall_at_10": "Recall@10",
-    "recall_at_20": "Recall@20",
-    "ndcg_at_10": "nDCG@10",
-    "ndcg_at_20": "nDCG@20",
-    "rare_recall_at_20": "Recall@20 in the rarest bin",
+    "recall": "Recall",
+    "link_recall": "Link recall",
+    "rare_recall": "Rarest bin's recall",
+    "ndcg": "nDCG",
+    "ndcg_all": "All-item nDCG",
+    "precision": "Precision",
+    "hit": "Hit rate",
+    "map": "MAP",
+    "mrr": "MRR",
+    "coverage": "Coverage",
+    "gini": "Gini",
+    "novelty": "Novelty",
     "rmse": "RMSE",
     "sign_score": "Sign score",
     "auc": "AUC",
@@ -49,6 +56,20 @@ Item = Table | Chart
 
 def items_of(results: Results) -> list[Item]:
     return importlib.import_module(f"bench.report.views.{results.kind}").items(results)
+
+
+def metric_name(metric: object) -> str:
+    kind, at, cutoff = str(metric).partition("_at_")
+    return f"{_METRIC_NAMES[kind]}{'@' * bool(at)}{cutoff}" if kind in _METRIC_NAMES else str(metric)
+
+
+def headline_metrics(measured: list[str], objective: str | None) -> list[str]:
+    """The objective, and then what is usually read beside it."""
+    if objective is None:
+        return measured
+    _, at, cutoff = objective.partition("_at_")
+    beside = [f"{kind}_at_{cutoff}" for kind in ("recall", "ndcg", "coverage")] if at else ["r_population", "r_user"]
+    return [name for name in dict.fromkeys([objective, *beside]) if name in measured]
 
 
 def with_interval(value: float, low: float, high: float, digits: int = 4, signed: bool = False) -> str:

@@ -5,26 +5,30 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from bench.report.style import curve, legend, look
+from bench.report.items import metric_name
+from bench.report.style import Looks, curve, dodged, legend
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+_MOST_BANDS = 4
+_MOST_PANELS = 3
 
-def recall_by_popularity(bins: pd.DataFrame, figure: "Figure") -> None:
+
+def recall_by_popularity(bins: pd.DataFrame, looks: Looks, figure: "Figure") -> None:
+    bins = bins[bins["top"].isin(bins["top"].unique()[:_MOST_PANELS])]
     panels = figure.subplots(1, bins["top"].nunique(), sharey=True, squeeze=False)[0]
     for axes, (top, rows) in zip(panels, bins.groupby("top"), strict=True):
-        recall_panel(axes, rows, bins["ci_high"].max())
+        recall_panel(axes, rows, looks, bins["ci_high"].max())
         axes.set_title(f"Top {top}")
         axes.label_outer()
     legend(figure)
 
 
-def recall_panel(axes: "Axes", bins: pd.DataFrame, highest: float) -> None:
+def recall_panel(axes: "Axes", bins: pd.DataFrame, looks: Looks, highest: float) -> None:
     """On a square-root scale, so that the rare bins, which the paper cares most about, can be told apart."""
-    for method, rows in bins.groupby("method", sort=False):
-        curve(axes, rows["bin"], rows, look(str(method)), y="recall")
+    _curves(axes, bins, looks, first=1, y="recall")
     axes.set_yscale("function", functions=(lambda y: np.sign(y) * np.sqrt(np.abs(y)), lambda y: y * np.abs(y)))
     ticks = (
         [0, 0.01, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 1] if highest > 0.3 else [0, 0.002, 0.01, 0.025, 0.05, 0.1, 0.2, 0.3]
@@ -34,24 +38,44 @@ def recall_panel(axes: "Axes", bins: pd.DataFrame, highest: float) -> None:
     axes.set(xlabel="Popularity bin (1 holds the most popular items)", ylabel="Recall (square-root scale)")
 
 
-def by_user(groups: pd.DataFrame, figure: "Figure") -> None:
+def by_user(groups: pd.DataFrame, looks: Looks, figure: "Figure") -> None:
     panels = figure.subplots(1, groups["by"].nunique(), sharey=True, squeeze=False)[0]
     for axes, (by, panel) in zip(panels, groups.groupby("by", sort=False), strict=True):
-        for method, rows in panel.groupby("method", sort=False):
-            curve(axes, range(len(rows)), rows, look(str(method)))
+        _curves(axes, panel, looks, first=0)
         spans = panel[["least", "most"]].drop_duplicates().itertuples(index=False)
         names = [f"{least:,}" if least == most else f"{least:,}–{most:,}" for least, most in spans]
         axes.set_xticks(range(len(names)), names)
-        axes.set(xlabel=f"The user's number of {by}", ylabel="Rₚ")
+        axes.set(xlabel=f"The user's number of {by}", ylabel=metric_name(panel["metric"].iloc[0]))
         axes.label_outer()
     panels[0].set_ylim(bottom=0)
     legend(figure)
 
 
-def surface(points: pd.DataFrame, picked: pd.DataFrame, figure: "Figure") -> None:
-    grid = points.pivot_table(index="beta", columns="alpha", values="r_population")
+def _curves(axes: "Axes", table: pd.DataFrame, looks: Looks, first: int, y: str = "value") -> None:
+    lines = table.groupby("method", sort=False)
+    for place, (method, rows) in enumerate(lines):
+        x, style = np.arange(first, first + len(rows)), looks[str(method)]
+        if len(lines) <= _MOST_BANDS:
+            curve(axes, x, rows, style, y)
+        else:
+            dodged(axes, x, rows, style, 0.04 * len(rows) * ((place + 0.5) / len(lines) - 0.5), y)
+
+
+def learning_curves(epochs: pd.DataFrame, looks: Looks, objective: str, figure: "Figure") -> None:
     axes = figure.subplots()
-    figure.colorbar(axes.imshow(grid, origin="lower", aspect="auto", cmap="cividis"), label="Validation Rₚ")
+    for (method, _), rows in epochs.groupby(["method", "repeat"], sort=False):
+        axes.plot(rows["epoch"], rows["validation"], **looks[method], markevery=[int(rows["validation"].argmax())])
+    axes.locator_params(axis="x", integer=True)
+    axes.set(xlabel="Epoch", ylabel=f"Validation {metric_name(objective)}")
+    legend(figure)
+
+
+def surface(points: pd.DataFrame, picked: pd.DataFrame, objective: str, figure: "Figure") -> None:
+    grid = points.pivot_table(index="beta", columns="alpha", values=objective)
+    axes = figure.subplots()
+    figure.colorbar(
+        axes.imshow(grid, origin="lower", aspect="auto", cmap="cividis"), label=f"Validation {metric_name(objective)}"
+    )
     across, up = grid.columns.astype(float), grid.index.astype(float)
     stops = across.get_indexer(picked["alpha"].astype(float)), up.get_indexer(picked["beta"].astype(float))
     for colour, width in (("black", 2.4), ("white", 1.0)):

@@ -2,8 +2,10 @@
 
 import zlib
 from collections.abc import Iterable
+from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 if TYPE_CHECKING:
@@ -35,28 +37,32 @@ RC: dict[Any, Any] = {
     "text.parse_math": False,  # a `$` in someone's label is text
 }
 
-_LOOKS = {  # by label, or by its part before a hyphen
-    "Popularity": (GREY, "x", ":"),
-    "Amazon": (GREEN, "s", "-"),
+Looks = dict[str, dict[str, Any]]  # Matplotlib's line settings, by a method's label
+
+_OF_A_PAPER = {  # methods that the paper sets side by side, and that differ only in a parameter
     "Cosine-1": (SKY, "v", ":"),
     "Cosine-10": (SKY, "^", "-"),
     "Cosine-100": (BLUE, "D", "-"),
     "Cosine-1000": (BLUE, "<", "--"),
     "Cosine-All": (INDIGO, ">", ":"),
-    "Cosine": (INDIGO, "d", "-"),
     "Absorbing-1": (VERMILION, "h", ":"),
-    "Absorbing": (VERMILION, "o", "-"),
     "Unbiased": (BROWN, "P", "--"),
-    "MonteCarlo": (WINE, "*", ":"),
-    "Spectral-A": (ORANGE, "p", "-."),
     "Spectral-B": (PURPLE, "X", "-."),
+}
+_OF_A_FAMILY = {
+    "Popularity": (GREY, "x", ":"),
+    "Amazon": (GREEN, "s", "-"),
+    "Cosine": (INDIGO, "d", "-"),
+    "Absorbing": (VERMILION, "o", "-"),
+    "MonteCarlo": (WINE, "*", ":"),
+    "Spectral": (ORANGE, "p", "-."),
     "Learned": (BLACK, "*", "-"),
-    "EASE": (WINE, "s", "-"),
-    "RP3β": (OLIVE, "^", "-"),
-    "PureSVD": (ORANGE, "v", "-"),
-    "ItemKNN": (TEAL, "D", "-"),
+    "Ease": (WINE, "s", "-"),
+    "Rp3Beta": (OLIVE, "^", "-"),
+    "PureSvd": (ORANGE, "v", "-"),
+    "ItemKnn": (TEAL, "D", "-"),
     "PageRank": (BROWN, "p", "-"),
-    "iALS": (PURPLE, "P", "-"),
+    "Ials": (PURPLE, "P", "-"),
     "Reduction": (BLACK, "o", "-"),
     "Exponential": (FOREST, "h", "-"),
     "Resistance": (BLUE, "^", "-"),
@@ -64,31 +70,45 @@ _LOOKS = {  # by label, or by its part before a hyphen
     "Heat": (ORANGE, "v", "-"),
     "Regularised": (INDIGO, "s", "-"),
 }
-_TWINS = {
-    "wrapped": ("--", "white"),
+_OF_A_VARIANT = {
+    "Utility": ("--", "white"),
     "unsigned": ("--", "white"),
     "blind": (":", "#bbbbbb"),
     "neighbours": ("-.", "white"),
 }
-_SPARE_COLOURS = FOREST, WINE, OLIVE, TEAL, INDIGO, BROWN, BLACK
-_SPARE_MARKERS = "osD^vPXph"
+_SPARE = list(zip(cycle([FOREST, ROSE, SKY, OLIVE, TEAL, INDIGO, BROWN]), "oXh<>sD^vPp"))
 
 
-def look(label: str) -> dict[str, Any]:
-    """A method's colour, marker and dashes, the same in every figure. A twin keeps the colour and marker."""
-    name, wrapped, _ = label.partition(" + ")
-    name = name.removeprefix("Kernel-").capitalize() if name.startswith("Kernel-") else name
-    spare = zlib.crc32(name.encode())
-    unlisted = _SPARE_COLOURS[spare % len(_SPARE_COLOURS)], _SPARE_MARKERS[spare % len(_SPARE_MARKERS)], "-"
-    colour, marker, dashes = _LOOKS.get(name) or _LOOKS.get(name.partition("-")[0], unlisted)
-    dashes, face = _TWINS.get("wrapped" if wrapped else name.partition("-")[2], (dashes, colour))
-    return {"color": colour, "marker": marker, "linestyle": dashes, "markerfacecolor": face, "label": label}
+def look(family: str, label: str = "", variant: str = "", base: str = "") -> dict[str, Any]:
+    """A method's colour, marker and dashes, the same in every figure. A variant keeps the colour and marker."""
+    unlisted = *_SPARE[zlib.crc32(family.encode()) % len(_SPARE)], "-"
+    colour, marker, dashes = _OF_A_PAPER.get(base) or _OF_A_FAMILY.get(family, unlisted)
+    dashes, face = _OF_A_VARIANT.get(variant, (dashes, colour))
+    return {"color": colour, "marker": marker, "linestyle": dashes, "markerfacecolor": face, "label": label or family}
+
+
+def looks(methods: pd.DataFrame) -> Looks:
+    """For the rows of a run's `methods` table. One that would look like an earlier one takes a spare look."""
+    found, spare = Looks(), cycle(_SPARE)
+    for row in methods.drop_duplicates("method").fillna("").to_dict("records"):
+        own = look(row["family"], row["method"], row["variant"], row.get("base", ""))
+        if any(other | {"label": row["method"]} == own for other in found.values()):
+            colour, marker = next(spare)
+            own |= {"color": colour, "marker": marker, "markerfacecolor": colour}
+        found[row["method"]] = own
+    return found
 
 
 def curve(axes: "Axes", x: Any, rows: pd.DataFrame, style: dict[str, Any], y: str = "value") -> None:
     """A line over its band from `ci_low` to `ci_high`."""
     axes.fill_between(x, rows["ci_low"], rows["ci_high"], color=style["color"], alpha=0.12, linewidth=0)
     axes.plot(x, rows[y], **style)
+
+
+def dodged(axes: "Axes", x: Any, rows: pd.DataFrame, style: dict[str, Any], shift: Any, y: str = "value") -> None:
+    """A line with bars for its intervals, moved by `shift`: for charts with too many curves for bands."""
+    axes.vlines(np.add(x, shift), rows["ci_low"], rows["ci_high"], color=style["color"], linewidth=0.6, alpha=0.5)
+    axes.plot(np.add(x, shift), rows[y], **style)
 
 
 def legend(figure: "Figure", columns: int = 5) -> None:

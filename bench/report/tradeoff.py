@@ -6,28 +6,37 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from bench.report.items import METRIC_NAMES, Chart
+from bench.report.items import Chart, metric_name
 from bench.report.style import legend, look
 from bench.results import Results
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_RECALL = "recall_at_20"
+_RECALL = "link_recall_at_20"
 _OFFSETS = (5, 5), (6, -10), (-7, 3)  # each method's numbers stand on their own side of its points
 
 
 def tradeoff_charts(results: Results) -> list[Chart]:
     """One chart if some method was run at several fixed powers of utility, else none."""
-    chosen = results["parameters"]
-    powers = chosen[chosen["name"] == "power"].astype({"value": float}).groupby("method")["value"].agg(["min", "max"])
+    chosen, methods = results["parameters"], results["methods"].set_index("method")
+    if not {"r_population", _RECALL} <= set(results["metrics"]["metric"]):
+        return []
+    wrapped = chosen["method"].isin(methods.index[methods["variant"] == "Utility"])
+    powers = (
+        chosen[wrapped & (chosen["name"] == "power")]
+        .astype({"value": float})
+        .groupby("method")["value"]
+        .agg(["min", "max"])
+    )
     by_metric = results["metrics"].set_index("method").groupby("metric")
     points = by_metric.get_group("r_population").assign(
         recall=by_metric.get_group(_RECALL)["value"],
         power=powers["min"].where(powers["min"] == powers["max"]),
-        family=lambda rows: rows.index.str.split(" + ", regex=False).str[0],
+        family=methods["family"],
+        base=methods["base"],
     )
-    if points["power"].groupby(points["family"]).nunique().max() < 3:
+    if points["power"].groupby(points["base"]).nunique().max() < 3:
         return []
     title = f"Rₚ against plain recall as the power of utility varies: {results.facts['data']['label']}"
     note = "Numbers are powers; 0 is the method as it stands. Bars are 95% bootstrap intervals of Rₚ."
@@ -37,8 +46,8 @@ def tradeoff_charts(results: Results) -> list[Chart]:
 def _draw(points: pd.DataFrame, figure: "Figure") -> None:
     axes = figure.subplots()
     offsets = cycle(_OFFSETS)
-    for family, rows in points.groupby("family", sort=False):
-        rows, style = rows.sort_values("power"), look(str(family))
+    for (family, base), rows in points.groupby(["family", "base"], sort=False):
+        rows, style = rows.sort_values("power"), look(family, base, base=base)
         across, up = rows["recall"], rows["value"]
         axes.vlines(across, rows["ci_low"], rows["ci_high"], color=style["color"], alpha=0.3, linewidth=0.8)
         if len(rows) == 1:
@@ -48,6 +57,6 @@ def _draw(points: pd.DataFrame, figure: "Figure") -> None:
             beside = {"xytext": next(offsets), "textcoords": "offset points", "ha": "center", "color": style["color"]}
             for power, x, y in zip(rows["power"], across, up, strict=True):
                 axes.annotate(f"{power:g}", (x, y), **beside)
-    axes.set(xlabel=f"{METRIC_NAMES[_RECALL]}, which counts every link alike", ylabel="Rₚ, which rewards rare items")
+    axes.set(xlabel=f"{metric_name(_RECALL)}, which counts every link alike", ylabel="Rₚ, which rewards rare items")
     axes.set(xlim=(0, None), ylim=(0, None))
     legend(figure)

@@ -1,10 +1,8 @@
-"""What a study is, and what it is given to run with."""
+"""What a study is given to run with. A study is a `@schema` dataclass of settings that has `run(context)`."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Protocol
 
-from bench.results import Results
 from bench.studies.cache import Cache
 from bench.studies.engine import Engine
 
@@ -17,9 +15,3 @@ class Context:
     engine: Engine = field(default_factory=Engine)
     say: Callable[[str], None] = lambda line: None  # a line that stays on the screen
     progress: Callable[[str, int, int], None] = lambda doing, done, total: None
-
-
-class Study(Protocol):
-    """A `@schema` dataclass whose fields are an experiment's settings."""
-
-    def run(self, context: Context) -> Results: ...

@@ -1,11 +1,16 @@
 """What a job costs in time and memory."""
 
+import contextlib
+import threading
 import time
 import tracemalloc
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TypeVar
 
+import psutil
+
 T = TypeVar("T")
+_SECONDS_BETWEEN_LOOKS = 0.01
 
 
 def timed(job: Callable[[], T]) -> tuple[T, float]:
@@ -20,3 +25,22 @@ def measured(job: Callable[[], T]) -> tuple[T, float, float]:
         return *timed(job), tracemalloc.get_traced_memory()[1] / 1e6
     finally:
         tracemalloc.stop()
+
+
+@contextlib.contextmanager
+def peak_memory() -> Iterator[Callable[[], int]]:
+    """The most bytes by which the process grew. Unlike `measured`, it sees every library and slows none."""
+    process, over = psutil.Process(), threading.Event()
+    start = peak = process.memory_info().rss
+
+    def watch() -> None:
+        nonlocal peak
+        while not over.wait(_SECONDS_BETWEEN_LOOKS):
+            peak = max(peak, process.memory_info().rss)
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield lambda: peak - start
+    finally:
+        over.set()
+        peak = max(peak, process.memory_info().rss)

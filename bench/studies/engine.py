@@ -1,11 +1,14 @@
 """Where work runs: here, or on a Dask cluster. A job's arguments may be other jobs."""
 
 import contextlib
+import pickle
 import warnings
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, Protocol
 
 from bench.errors import BenchError
+from bench.studies.code import forget_edited_modules, outside_classes, source_digest, suite_digest
 
 _CONNECT_SECONDS = 10
 
@@ -17,14 +20,19 @@ class Job(Protocol):
 class Engine:
     """Runs a job in this process when its result is first asked for, so that only one repeat is held at a time."""
 
-    shards = 1  # into how many blocks of users one ranking is worth cutting
-
     def submit(self, function: Callable[..., Any], *arguments: Any) -> Job:
         return _Deferred(function, arguments)
 
     def hold(self, value: Any) -> Job:
         """A large value that many jobs take. As a job's result it is sent once, and outlives a lost worker."""
         return self.submit(_same, value)
+
+    def packed(self, work: Any) -> Callable[[], Any]:
+        """What gives `work` back where a job runs."""
+        return lambda: work
+
+    def outcome(self, job: Job) -> Any:
+        return job.result()
 
 
 class _Deferred:
@@ -42,12 +50,34 @@ class _Deferred:
 class _Cluster(Engine):
     def __init__(self, client: Any) -> None:
         self._client = client
-        self.shards = max(1, len(client.nthreads()))
 
     def submit(self, function: Callable[..., Any], *arguments: Any) -> Job:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")  # scattered data would be lost with its worker
             return self._client.submit(function, *arguments, pure=False)
+
+    def packed(self, work: Any) -> Callable[[], Any]:
+        import cloudpickle
+
+        return partial(_unpacked, cloudpickle.dumps(work), suite_digest() + source_digest(outside_classes(work)))
+
+    def outcome(self, job: Job) -> Any:
+        from distributed import KilledWorker
+
+        try:
+            return job.result()
+        except KilledWorker:
+            return BenchError("killed every Dask worker that ran it; give them more memory, or run it without them")
+
+
+def _unpacked(pickled: bytes, digest: str) -> Any:
+    try:
+        work = pickle.loads(pickled)
+    except (ImportError, AttributeError) as error:
+        raise BenchError(f"cannot be imported on a Dask worker ({error}); put its folder on their PYTHONPATH") from None
+    if suite_digest() + source_digest(outside_classes(work)) != digest:
+        raise BenchError("has other code on a Dask worker than here; give the workers the same files, and restart them")
+    return work
 
 
 def _same(value: Any) -> Any:
@@ -72,4 +102,10 @@ def engine_at(scheduler: str | None) -> Iterator[Engine]:
             client.wait_for_workers(1, timeout=6 * _CONNECT_SECONDS)
         except TimeoutError:
             raise BenchError(f"the Dask scheduler at {scheduler} has no workers; start some") from None
+        try:
+            current = all(client.run(forget_edited_modules).values())
+        except (ImportError, AttributeError):
+            current = False
+        if not current:
+            raise BenchError("the Dask workers lack this version of walkbench; install it there, and restart them")
         yield _Cluster(client)

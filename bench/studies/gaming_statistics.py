@@ -9,8 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from bench.data.gaming import Gaming
 from bench.data.graph import Graph
 from bench.data.profile import head, profile
-from bench.evaluation.metrics import even_bins
-from bench.evaluation.summary import POPULARITY_BINS
+from bench.evaluation.summary import POPULARITY_BINS, even_bins
 from bench.results import Results
 from bench.schema import schema
 from bench.studies.context import Context

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
+from bench.data.filters import Filter
 from bench.data.graph import Dataset, Graph
 from bench.data.splits import Holdout, Split
-from bench.errors import BenchError, Infeasible
-from bench.evaluation.curve_contrasts import PLAIN, contrasts_table
+from bench.errors import BenchError
+from bench.evaluation.curve_contrasts import PLAIN, PLAIN_NEIGHBOURS, Kinds, contrasts_table
 from bench.evaluation.curves import Curves, Point
 from bench.kernels.functions import FUNCTIONS, Function, Kernel, alpha_grid, form_of
 from bench.kernels.networks import Network
@@ -22,6 +23,7 @@ from bench.results import Results
 from bench.schema import schema
 from bench.seeds import generator
 from bench.studies.context import Context
+from bench.studies.runner import by_repeat, run_units
 
 HELD_OUT_SHARE = 0.1
 
@@ -48,6 +50,7 @@ class KernelCurves:
     small_k: PositiveInt  # up to which the slides find the best k
     seed: NonNegativeInt = 0
     repeats: Annotated[int, Field(ge=1, le=1000)] = 1
+    filter: Filter = Filter()
     split: Holdout = Holdout()
     kernels: Annotated[list[Function], Field(min_length=1)] = Field(default_factory=lambda: list(FUNCTIONS))
     signs: Annotated[list[Signs], Field(min_length=1)] = Field(default_factory=lambda: list(get_args(Signs)))
@@ -60,25 +63,40 @@ class KernelCurves:
         if not self._grids():
             raise BenchError("stochastic diffusion has no unsigned form; add another kernel, or other signs")
 
-    def holdout(self, links: int) -> Holdout:
+    def holdout(self) -> Holdout:
         if self.split.kind == "leave_one_out":
             return self.split
-        usual = max(1, round(HELD_OUT_SHARE * links))
-        return dataclasses.replace(self.split, validation=self.split.validation or usual, test=self.split.test or usual)
+        split = self.split
+        return dataclasses.replace(
+            split, validation=split.validation or HELD_OUT_SHARE, test=split.test or HELD_OUT_SHARE
+        )
 
     def results(
         self, graph: Graph, splits: list[Split], task: Callable[..., Task], settings: dict[str, Any], context: Context
     ) -> Results:
-        """Measure `task(split, **settings)` on each split."""
+        """Measure `task(split, **settings)` on each split. A unit of work is one matrix of one split."""
         context.say(f"{graph!r}." + "".join(f" {note}." for note in graph.notes))
-        repeats, skipped = self._measure(splits, task, settings, context)
-        if all(point.k is None for point in repeats[0]):
-            raise BenchError("no kernel can run: " + "; ".join(f"{label} {why}" for label, why in skipped.items()))
+        grids, on_matrix = self._grids(), dict[str, list[list[Kernel]]]({"baselines": []})
+        for grid in grids:
+            on_matrix.setdefault(grid[0].matrix.label, []).append(grid)
+        units = {name: _Points(task, settings, own, sorted(set(self.ks))) for name, own in on_matrix.items()}
+        outcomes = run_units(splits, [units] * len(splits), context)
+        if "baselines" not in outcomes.done or len(outcomes.done) == 1:
+            raise BenchError(f"no kernel gave a result: {outcomes.reasons()}")
+        facts = {"data": graph.describe()} | outcomes.facts(splits)
+        for stop in ("skipped", "failed"):
+            facts[stop] = {grid[0].label: why for name, why in facts[stop].items() for grid in on_matrix[name]}
+        kinds = _kinds([grid[0] for grid in grids])
+        order = {label: place for place, label in enumerate(kinds)}
+        repeats = [
+            sorted(itertools.chain(*each), key=lambda point: order.get(point.method, -1))
+            for each in zip(*outcomes.done.values(), strict=True)
+        ]
         places = splits[0].graph.users.argsort().argsort()  # by id, so that renumbering moves no interval
         users = np.concatenate([places[np.unique(split.links(split.test).users)] for split in splits])
         curves = Curves(repeats, users, self.small_k, generator(self.seed, "bootstrap"))
         tables = {"metrics": curves.metrics_table(), "best_k": curves.best_k_table()}
-        tables["differences"] = contrasts_table(curves)
+        tables["differences"] = contrasts_table(curves, kinds)
         for table in tables.values():
             table.insert(0, "dataset", graph.label)
         chosen = [
@@ -88,10 +106,11 @@ class KernelCurves:
             for pair in point.parameters.items()
         ]
         tables["parameters"] = pd.DataFrame(chosen, columns=["repeat", "method", "name", "value", "k"], dtype=object)
-        tables["split"] = _by_repeat([split.table() for split in splits])
-        tables["predictions"] = _by_repeat([_predictions(*pair) for pair in zip(splits, repeats, strict=True)])
-        sizes = {"repeats": len(splits), "validation": len(splits[0].validation), "test": len(splits[0].test)}
-        return Results("kernels", tables, {"data": graph.describe(), "split": sizes, "skipped": skipped})
+        tables["split"] = by_repeat([split.table() for split in splits])
+        tables["predictions"] = by_repeat([_predictions(*pair) for pair in zip(splits, repeats, strict=True)])
+        described = [(label, *kinds.get(label, (label, ""))) for label in curves.methods]
+        tables["methods"] = pd.DataFrame(described, columns=["method", "family", "variant"])
+        return Results("kernels", tables, facts)
 
     def _grids(self) -> list[list[Kernel]]:
         """Each kernel under each of its values of α."""
@@ -104,71 +123,36 @@ class KernelCurves:
                     grids.append([dataclasses.replace(kernel, alpha=alpha) for alpha in alphas] or [kernel])
         return grids
 
-    def _measure(
-        self, splits: list[Split], task: Callable[..., Task], settings: dict[str, Any], context: Context
-    ) -> tuple[list[list[Point]], dict[str, str]]:
-        """Each repeat's points, and why any kernel could not run. A unit of work is one matrix of one split."""
-        cache, engine, grids, ks = context.cache, context.engine, self._grids(), sorted(set(self.ks))
-        units: dict[Any, list[list[Kernel]]] = {None: []}
-        for grid in grids:
-            units.setdefault(grid[0].matrix, []).append(grid)
-        graph, work = engine.hold(splits[0].graph), []
-        for (repeat, split), (matrix, unit) in itertools.product(enumerate(splits), units.items()):
-            data = (split.graph.fingerprint, split.validation, split.test) if cache.folder else ()
-            key = cache.key(task.__name__, data, settings, unit, ks)
-            found = cache.get(key)
-            job = found or engine.submit(_points, task, settings, graph, split.validation, split.test, unit, ks)
-            work.append((repeat, matrix, key, job))
-        if reused := sum(isinstance(job, list) for *_, job in work):
-            context.say(f"{reused} of {len(work)} results come from the cache.")
 
-        repeats, skipped = [list[Point]() for _ in splits], dict[str, str]()
-        for done, (repeat, matrix, key, job) in enumerate(work):
-            if matrix and units[matrix][0][0].label in skipped:
-                continue
-            doing = matrix.label if matrix else "baselines"
-            context.progress(f"repeat {repeat + 1}/{len(splits)}: {doing}", done, len(work))
-            points = job if isinstance(job, list) else job.result()
-            if isinstance(points, Infeasible):
-                context.say(f"The {doing} is left out: it {points}.")
-                skipped |= {grid[0].label: str(points) for grid in units[matrix]}
-                continue
-            repeats[repeat] += points
-            if points is not job:
-                cache.put(key, points)
-        places = {grid[0].label: place for place, grid in enumerate(grids)}
-
-        def place(point: Point) -> tuple[int, str]:
-            """Baselines, then each kernel's curve in the order asked for. Reduction-neighbours follows Reduction."""
-            return (places.get(point.method, places.get(PLAIN, 0)), point.method) if point.k else (-1, "")
-
-        kept = ([point for point in points if point.method not in skipped] for points in repeats)
-        return [sorted(points, key=place) for points in kept], skipped
-
-
-def _points(
-    task: Callable[..., Task],
-    settings: dict[str, Any],
-    graph: Graph,
-    validation: np.ndarray,
-    test: np.ndarray,
-    grids: list[list[Kernel]],
-    ks: list[int],
-) -> list[Point] | Infeasible:
+@dataclasses.dataclass(frozen=True)
+class _Points:
     """The points of kernels that share a matrix; with no kernel, those of the baselines."""
-    links = task(Split(graph, validation, test), **settings)
-    if not grids:
-        return list(links.baselines())
-    try:
-        spectrum = grids[0][0].matrix.decompose(links.network, ks[-1])
-    except Infeasible as why:
-        return Infeasible(str(why))  # without the traceback, which holds the matrices
-    points = list[Point]()
-    for grid, k in itertools.product(grids, ks):
-        tuned = bool(alpha_grid(grid[0].function))
-        variants = [({"alpha": kernel.alpha} if tuned else {}, kernel.reduced(spectrum, k)) for kernel in grid]
-        points += links.points(grid[0].label, k, variants)
-    return points
+
+    task: Callable[..., Task]
+    settings: dict[str, Any]
+    grids: list[list[Kernel]]
+    ks: list[int]
+
+    def __call__(self, split: Split) -> list[Point]:
+        links = self.task(split, **self.settings)
+        if not self.grids:
+            return list(links.baselines())
+        spectrum, points = self.grids[0][0].matrix.decompose(links.network, self.ks[-1]), list[Point]()
+        for grid, k in itertools.product(self.grids, self.ks):
+            tuned = bool(alpha_grid(grid[0].function))
+            variants = [({"alpha": kernel.alpha} if tuned else {}, kernel.reduced(spectrum, k)) for kernel in grid]
+            points += links.points(grid[0].label, k, variants)
+        return points
+
+
+def _kinds(kernels: list[Kernel]) -> Kinds:
+    """Each curve's family and variant, by its label and in the order to show them."""
+    kinds = Kinds()
+    for kernel in kernels:
+        kinds[kernel.label] = kernel.function.capitalize(), "" if kernel.matrix.form == "adjacency" else kernel.signs
+        if kernel.label == PLAIN:
+            kinds[PLAIN_NEIGHBOURS] = PLAIN, "neighbours"
+    return kinds
 
 
 def _predictions(split: Split, points: list[Point]) -> pd.DataFrame:
@@ -184,9 +168,3 @@ def _predictions(split: Split, points: list[Point]) -> pd.DataFrame:
             "predicted": np.concatenate([point.predictions for point in points]),
         }
     )
-
-
-def _by_repeat(tables: list[pd.DataFrame]) -> pd.DataFrame:
-    joined = pd.concat(tables, ignore_index=True)
-    joined.insert(0, "repeat", np.repeat(np.arange(len(tables), dtype=np.int16), [len(table) for table in tables]))
-    return joined

@@ -1,19 +1,17 @@
 """Kunegis et al.'s first two evaluations: RMSE and nDCG of predicted ratings, against k."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from pydantic import Field, PositiveInt
 
-from bench.data.graph import Graph
 from bench.data.splits import Split
 from bench.errors import BenchError
-from bench.evaluation.curve_contrasts import CHANCE, PLAIN
+from bench.evaluation.curve_contrasts import CHANCE, PLAIN, PLAIN_NEIGHBOURS
 from bench.evaluation.curves import Point, best_of
 from bench.evaluation.predictions import TOP, measured, ndcg_tally, ranks_within, rmse_tally
-from bench.evaluation.ranks import rank_links
+from bench.evaluation.ranks import Rivals, query_for, scan
 from bench.kernels import baselines
 from bench.kernels.networks import rating_network
 from bench.kernels.normalisation import NormalisedRatings
@@ -39,14 +37,13 @@ class KernelsRatings(KernelCurves):
     ranked_users: PositiveInt = 1000  # at most so many have every unrated item ranked
 
     def run(self, context: Context) -> Results:
-        graph = self.dataset.load()
+        graph = self.filter.apply(self.split.marked(self.dataset.load()), self.seed)
         if not graph.interactions.nnz:
             raise BenchError(f"{graph.name} has no ratings; choose data that has, or experiment=kernels_signed")
         if graph.n_users > MOST_USERS:
             raise BenchError(f"{graph.name} has {graph.n_users:,} users, and the limit is {MOST_USERS:,}; use a subset")
-        splits = self.holdout(graph.interactions.nnz).splits(graph, self.seed, self.repeats)
-        whole = splits[0].graph
-        ranked = generator(self.seed, "ranked users").permutation(whole.users.argsort())[: self.ranked_users]
+        splits = self.holdout().splits(graph, self.seed, self.repeats)
+        ranked = generator(self.seed, "ranked users").permutation(graph.users.argsort())[: self.ranked_users]
         settings = {"counts": sorted(set(self.neighbours)), "ranked": ranked}
         return self.results(graph, splits, RatingTask, settings, context)
 
@@ -59,7 +56,6 @@ class RatingTask:
         self.ratings = NormalisedRatings(split.train.interactions)
         self.network = rating_network(self.ratings.by_user)
         self.validation, self.test = (_HeldOut(split, entries, ranked) for entries in (split.validation, split.test))
-        self.listed = np.union1d(self.validation.listed, self.test.listed)
 
     def baselines(self) -> Iterator[Point]:
         ratings = self.ratings
@@ -75,7 +71,7 @@ class RatingTask:
             ((_, kernel),) = variants
             yield self._point(label, k, [self._candidate({}, Entry(self.ratings, kernel))])
             # Between two users the ± halves cancel, so neighbours come from the half that is a kernel: U Σ Uᵀ.
-            label, variants = f"{label}-neighbours", [({}, kernel.positive_part())]
+            label, variants = PLAIN_NEIGHBOURS, [({}, kernel.positive_part())]
         similarities = ((parameters, kernel_similarity(self.ratings, kernel)) for parameters, kernel in variants)
         yield self._point(label, k, self._neighbourhoods(similarities))
 
@@ -93,14 +89,14 @@ class RatingTask:
         tried = list(candidates)
         errors = [np.sqrt(np.mean((predicted - self.validation.ratings) ** 2)) for *_, predicted in tried]
         parameters, predictor, validated = tried[best_of("rmse", errors)]
-        ranks = np.zeros((2, 0), int)
-        if len(self.listed):
-            found = rank_links([_Fitted(predictor)], self.split.train, self.split.links(self.listed), horizon=TOP)
-            ranks = np.vstack([found.above, found.tied])
+        train, known = self.split.train, self.split.known
+        rivals = Rivals(train, self.validation.listed, horizon=TOP), Rivals(known, self.test.listed, horizon=TOP)
+        scan([predictor], query_for(train, self.validation.listed, self.test.listed), *rivals)
         predicted = predictor.predict(*self.test.pairs)
-        validation = self.validation.tallies(validated, self.listed, ranks)
-        scores = {metric: measured(metric, tally) for metric, tally in validation.items()}
-        return Point(label, k, parameters, scores, self.test.tallies(predicted, self.listed, ranks), predicted)
+        scores = {
+            metric: measured(metric, tally) for metric, tally in self.validation.tallies(validated, rivals[0]).items()
+        }
+        return Point(label, k, parameters, scores, self.test.tallies(predicted, rivals[1]), predicted)
 
 
 class _HeldOut:
@@ -110,24 +106,13 @@ class _HeldOut:
         self.lists = np.unique(links.users, return_inverse=True)[1]
         self.gains = self.ratings - min(values.min(), 0)  # a negative gain could take nDCG out of [0, 1]
         self.is_listed = np.isin(links.users, ranked)
-        self.listed = entries[self.is_listed]
+        self.listed = split.links(entries[self.is_listed])
 
-    def tallies(self, predicted: np.ndarray, listed: np.ndarray, ranks: np.ndarray) -> dict[str, np.ndarray]:
-        """`ranks` holds `above` and `tied`, among all unrated items, for the entries in `listed`."""
-        above, tied = among_all = np.zeros((2, len(predicted)), int)
-        among_all[:, self.is_listed] = ranks[:, np.searchsorted(listed, self.listed)]
+    def tallies(self, predicted: np.ndarray, listed: Rivals) -> dict[str, np.ndarray]:
+        above, tied = np.zeros((2, len(predicted)), int)
+        above[self.is_listed], tied[self.is_listed] = listed.above[0], listed.tied[0]
         return {
             "rmse": rmse_tally(predicted, self.ratings, self.lists),
             "ndcg_at_10": ndcg_tally(*ranks_within(predicted, self.lists), self.gains, self.lists),
             "ndcg_all_at_10": ndcg_tally(above, tied, self.gains * self.is_listed, self.lists),
         }
-
-
-@dataclass(frozen=True)
-class _Fitted:
-    """A predictor as a method, for the one evaluator of rankings."""
-
-    predictor: Predictor
-
-    def fit(self, graph: Graph) -> Predictor:
-        return self.predictor

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from pydantic import Field, PositiveInt
 
-from bench.data.pair_splits import pair_graph, pair_splits
+from bench.data.pair_splits import pair_splits
 from bench.data.splits import Split
 from bench.errors import BenchError
 from bench.evaluation.curves import Point, best_of
@@ -29,17 +29,17 @@ class KernelsSigned(KernelCurves):
     weights: bool = False  # train on the links' weights, and not only on their signs
 
     def run(self, context: Context) -> Results:
-        if self.split.kind != "random":
+        if self.split.kind not in (None, "random"):
             raise BenchError(
                 f"signed links are held out at random, by the pair; leave split.kind={self.split.kind} out"
             )
-        graph = self.dataset.load()
+        graph = self.filter.apply(self.dataset.load(), self.seed)
         if not (graph.social.data < 0).any() or not (graph.social.data > 0).any():
             raise BenchError(
                 f"{graph.name} does not have both friends and foes; choose dataset=slashdot or bitcoin, "
                 "or give dataset.social= a file with a column of positive and negative weights"
             )
-        splits = pair_splits(graph, self.holdout(pair_graph(graph).interactions.nnz), self.seed, self.repeats)
+        splits = pair_splits(graph, self.holdout(), self.seed, self.repeats)
         return self.results(graph, splits, SignTask, {"weights": self.weights}, context)
 
 

@@ -1,34 +1,29 @@
-"""Singh et al.'s protocol: hold out links, tune each method, and see where the test links rank."""
+"""Compare methods under a protocol: hold out links, tune each method, and see where the test links rank."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
-from pydantic import Field, NonNegativeInt
+from pydantic import Field
 
-from bench.data.graph import Dataset
 from bench.data.profile import profile
-from bench.data.splits import Holdout, Split
+from bench.data.splits import Split
 from bench.errors import BenchError
 from bench.evaluation.metrics import Evaluation
-from bench.evaluation.ranks import Ranks
-from bench.evaluation.summary import summarise
-from bench.evaluation.tuning import Tuned
+from bench.evaluation.parameters import Tuned, layers
+from bench.evaluation.summary import Tested, summarise
 from bench.results import Results
 from bench.schema import schema
+from bench.scoring import label_of
 from bench.seeds import generator
 from bench.studies.context import Context
-from bench.studies.trials import Trial, run_trials
+from bench.studies.runner import by_repeat, run_units
+from bench.studies.trials import Trial, UnderProtocol
 
 
 @schema
-class Ranking:
-    dataset: Dataset
-    methods: Annotated[list[Tuned], Field(min_length=1)]
-    seed: NonNegativeInt = 0
+class Ranking(UnderProtocol):
     repeats: Annotated[int, Field(ge=1, le=1000)] = 5
-    split: Holdout = Holdout()
-    evaluation: Evaluation = Evaluation()
 
     def __post_init__(self) -> None:
         labels = [entry.label for entry in self.methods]
@@ -37,66 +32,87 @@ class Ranking:
 
     def run(self, context: Context) -> Results:
         graph = self.dataset.load()
-        if not graph.interactions.nnz:
-            raise BenchError(f"{graph.name} has no items to rank; choose data that has, or experiment=kernels_signed")
-        about = profile(graph)
-        context.say(about.text())
-        splits = self.split.splits(graph, self.seed, self.repeats)
-        graph = splits[0].graph
-        trials, skipped = run_trials(self.methods, splits, self.evaluation, self.seed, context)
-        if not trials:
-            raise BenchError("no method can run: " + "; ".join(f"{label} {why}" for label, why in skipped.items()))
+        protocol = self.settled(graph)
+        splits = protocol.splits(graph, self.seed, self.repeats)
+        graph, evaluation = splits[0].graph, protocol.evaluation
+        context.say((about := profile(graph)).text())
+        units = ({each.label: self.attempt(each, protocol, n) for each in self.methods} for n in range(len(splits)))
+        outcomes = run_units(splits, units, context)
+        if not (trials := outcomes.done):
+            raise BenchError(f"no method gave a result: {outcomes.reasons()}")
 
-        links = pd.concat([self._test_links(repeat, split) for repeat, split in enumerate(splits)], ignore_index=True)
-        ranks = Ranks(*np.stack([np.hstack([trial.ranks for trial in each]) for each in trials.values()], axis=1))
-        measured = summarise(links, list(trials), ranks, self.evaluation, generator(self.seed, "bootstrap"))
-        tables = {name: _led_by(table, dataset=graph.label) for name, table in measured.items()}
-        tables |= _tuning_tables(trials)
-        tables["split"] = pd.concat(
-            [_led_by(split.table(), repeat=repeat) for repeat, split in enumerate(splits)], ignore_index=True
-        )
+        links = by_repeat([_test_links(split, evaluation) for split in splits])
+        links["list"] = links.groupby(["repeat", "position"]).ngroup()
+        tested = {label: _pooled(each) for label, each in trials.items()}
+        tables = summarise(links, tested, evaluation, generator(self.seed, "bootstrap"))
+        for table in tables.values():
+            table.insert(0, "dataset", graph.label)
+        tables |= _trial_tables(trials, evaluation.objective)
+        tables["methods"] = pd.DataFrame(map(_described, self.methods))
+        tables["split"] = by_repeat([split.table() for split in splits])
+        named = links.assign(user=graph.users[links["position"]], item=graph.items[links["item"]])
         tables["ranks"] = pd.concat(
-            [
-                links.assign(method=label, user=links["id"], item=graph.items[links["item"]], above=above, tied=tied)
-                for label, above, tied in zip(trials, ranks.above, ranks.tied, strict=True)
-            ],
+            [named.assign(method=label, above=each.above, tied=each.tied) for label, each in tested.items()],
             ignore_index=True,
         )[["repeat", "method", "user", "item", "above", "tied", "owners"]]
-        sizes = {"repeats": len(splits), "validation": len(splits[0].validation), "test": len(splits[0].test)}
-        facts = {"data": graph.describe(), "profile": about.facts(), "split": sizes, "skipped": skipped}
-        return Results("ranking", tables, facts)
+        facts = {"data": graph.describe(), "profile": about.facts(), "protocol": protocol.facts()}
+        return Results("ranking", tables, facts | outcomes.facts(splits))
 
-    def _test_links(self, repeat: int, split: Split) -> pd.DataFrame:
-        graph, links = split.graph, split.links(split.test)
-        held = split.links(np.concatenate([split.validation, split.test])).users
-        items = np.diff(graph.interactions.indptr) - np.bincount(held, minlength=graph.n_users)
-        return pd.DataFrame(
-            {
-                "repeat": repeat,
-                "user": graph.users.argsort().argsort()[links.users],  # by id, so that renumbering moves no interval
-                "id": graph.users[links.users],
-                "item": links.items,
-                "owners": graph.owners[links.items],
-                "utility": self.evaluation.utilities(graph.owners, graph.n_users)[links.items],
-                "items": items[links.users],
-                "friends": np.diff(graph.social.indptr)[links.users],
+
+def _test_links(split: Split, evaluation: Evaluation) -> pd.DataFrame:
+    graph, links = split.graph, split.links(split.test)
+    unseen = split.links(split.test if evaluation.refit else np.concatenate([split.validation, split.test])).users
+    return pd.DataFrame(
+        {
+            "position": links.users,
+            "user": graph.users.argsort().argsort()[links.users],  # by id, so that renumbering moves no interval
+            "item": links.items,
+            "owners": graph.owners[links.items],
+            "utility": evaluation.utilities(graph.owners, graph.n_users)[links.items],
+            "items": (np.diff(graph.interactions.indptr) - np.bincount(unseen, minlength=graph.n_users))[links.users],
+            "friends": np.diff(graph.social.indptr)[links.users],
+        }
+    )
+
+
+def _pooled(trials: list[Trial]) -> Tested:
+    above, tied = np.hstack([trial.ranks for trial in trials])
+    return Tested(above, tied, {name: np.hstack([t.of_lists[name] for t in trials]) for name in trials[0].of_lists})
+
+
+def _described(entry: Tuned) -> dict[str, str]:
+    """What a report needs to know of a method, since a label is free text."""
+    *wrappers, base = layers(entry.method)
+    kinds = {"family": type(base).__name__, "variant": type(wrappers[0]).__name__ if wrappers else ""}
+    return {"method": entry.label, "base": label_of(base) if wrappers else entry.label, **kinds}
+
+
+def _trial_tables(trials: dict[str, list[Trial]], objective: str) -> dict[str, pd.DataFrame]:
+    rows: dict[str, list[dict[str, Any]]] = {name: [] for name in _COLUMNS}
+    for label, each in trials.items():
+        for repeat, trial in enumerate(each):
+            found = {
+                "parameters": [{"name": name, "value": value} for name, value in trial.parameters.items()],
+                "edges": [
+                    {"name": at, "value": trial.parameters[at], "edge": edge} for at, edge in trial.edges.items()
+                ],
+                "tuning": [{objective: score, **point} for point, score in trial.surface],
+                "learning_curves": trial.curve,
+                "costs": [trial.costs],
             }
-        )
-
-
-def _tuning_tables(trials: dict[str, list[Trial]]) -> dict[str, pd.DataFrame]:
-    every = [(repeat, label, trial) for label, each in trials.items() for repeat, trial in enumerate(each)]
-    chosen = [(repeat, label, *pair) for repeat, label, trial in every for pair in trial.parameters.items()]
-    tried = [
-        {"repeat": repeat, "method": label, "r_population": score, **point}
-        for repeat, label, trial in every
-        for point, score in trial.surface
-    ]
+            for name, own in found.items():
+                rows[name] += [{"repeat": repeat, "method": label, **row} for row in own]
+    empty = {name: ["repeat", "method", *(columns or [objective])] for name, columns in _COLUMNS.items()}
     return {
-        "parameters": pd.DataFrame(chosen, columns=["repeat", "method", "name", "value"], dtype=object),
-        "tuning": pd.DataFrame(tried, columns=None if tried else ["repeat", "method", "r_population"]),
+        name: pd.DataFrame(own, columns=None if own else empty[name], dtype=object if "value" in empty[name] else None)
+        for name, own in rows.items()
     }
 
 
-def _led_by(table: pd.DataFrame, **first: object) -> pd.DataFrame:
-    return table.assign(**first)[[*first, *table.columns]]
+_COLUMNS = {
+    "parameters": ["name", "value"],
+    "edges": ["name", "value", "edge"],
+    "tuning": [],
+    "learning_curves": ["epoch", "seconds", "validation"],
+    "costs": ["tuning_seconds"],
+}

@@ -1,133 +1,105 @@
-"""Tune and rank every method on every split, doing only what the cache lacks."""
+"""One method on one split: tune it, fit it, and rank the test links."""
 
-import contextlib
-import dataclasses
-import traceback
-from collections import deque
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+import time
+from dataclasses import dataclass, field
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import Field, NonNegativeInt
 
-from bench.data.graph import Graph
-from bench.data.splits import Split
-from bench.errors import BenchError, Infeasible
-from bench.evaluation.metrics import Evaluation
-from bench.evaluation.ranks import rank_links
-from bench.evaluation.tuning import Choice, Tuned, parameters, tune
-from bench.scoring import is_built_in
+from bench.data.filters import Filter
+from bench.data.graph import Dataset, Graph
+from bench.data.splits import Holdout, Split
+from bench.evaluation.lists import of_lists
+from bench.evaluation.metrics import OF_LISTS, Evaluation
+from bench.evaluation.parameters import Tuned, parameters
+from bench.evaluation.protocol import PARTS, Name, Protocol
+from bench.evaluation.ranks import Best, Rivals, query_for, scan
+from bench.evaluation.search import Search
+from bench.evaluation.tuning import Fit, Tuning, Validation, fit
+from bench.schema import schema
+from bench.scoring import trains
 from bench.seeds import derive_seed
-from bench.studies.context import Context
+from bench.studies.cost import peak_memory, timed
+from bench.training import Training
+
+
+@dataclass
+class Trial:
+    """All that is kept of it."""
+
+    parameters: dict[str, Any] = field(default_factory=dict)
+    surface: list[tuple[dict[str, Any], float]] = field(default_factory=list)  # the objective at each point tried
+    edges: dict[str, str] = field(default_factory=dict)
+    curve: list[dict[str, float]] = field(default_factory=list)
+    costs: dict[str, float] = field(default_factory=dict)
+    ranks: np.ndarray = field(default_factory=lambda: np.empty((2, 0), int))  # above and tied, for each test link
+    of_lists: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
-class Trial:
-    """One method on one split."""
+class Attempt:
+    entry: Tuned
+    evaluation: Evaluation
+    search: Search
+    seed: int
 
-    parameters: dict[str, Any]
-    surface: list[tuple[dict[str, Any], float]]
-    ranks: np.ndarray  # above and tied, for each test link
+    @property
+    def needs_validation(self) -> bool:
+        return bool(self.entry.axes()) or trains(self.entry.method)
 
+    def __call__(self, split: Split) -> Trial:
+        trial, evaluation, links = Trial(), self.evaluation, split.links(split.test)
+        with peak_memory() as peak:
+            model = self.fit(split, split.known if evaluation.refit else None, trial).model
+            query, rivals = query_for(split.known, links), Rivals(split.known, links, 1, evaluation.ties == "index")
+            best = Best(split.known, len(query.users), max(evaluation.cutoffs))
+            trial.costs["score_seconds"] = timed(lambda: scan([model], query, rivals, best))[1]
+        trial.costs["peak_mb"], trial.ranks = peak() / 1e6, np.vstack([rivals.above, rivals.tied])
+        trial.of_lists = {name: of_lists(name, best.items, split.known) for name in evaluation.names(OF_LISTS)}
+        return trial
 
-def run_trials(
-    entries: Sequence[Tuned], splits: Sequence[Split], evaluation: Evaluation, seed: int, context: Context
-) -> tuple[dict[str, list[Trial]], dict[str, str]]:
-    """Trials by label, and why the other methods could not run."""
-    cache, engine = context.cache, context.engine
-    found: dict[str, dict[int, Trial]] = {entry.label: {} for entry in entries}
-    graph, pending = engine.hold(splits[0].graph), deque[tuple[int, dict[str, str], Any, list[Any]]]()
-    for repeat, split in enumerate(splits):
-        where = engine.submit(Split, graph, split.validation, split.test)
-        families: dict[tuple[type, ...], list[tuple[Tuned, str]]] = {}
-        for entry in entries:
-            entry = entry.seeded(derive_seed(seed, "method", repeat))
-            data = (split.graph.fingerprint, split.validation, split.test) if cache.folder else ()
-            key = cache.key("trial", data, entry.method, entry.grid, evaluation if entry.grid else evaluation.ties)
-            if trial := cache.get(key):
-                found[entry.label][repeat] = trial
-            else:
-                families.setdefault(_family(entry.method), []).append((entry, key))
-        for family in families.values():
-            choices = engine.submit(_tune, [entry for entry, _ in family], where, evaluation)
-            shards = min(engine.shards, len(split.test))
-            parts = [engine.submit(_rank, choices, where, evaluation, shard, shards) for shard in range(shards)]
-            pending.append((repeat, {entry.label: key for entry, key in family}, choices, parts))
-
-    total, skipped = len(entries) * len(splits), dict[str, str]()
-    if reused := sum(map(len, found.values())):
-        context.say(f"{reused} of {total} results come from the cache.")
-    while pending:  # popped, so that a finished repeat's graph is freed
-        repeat, keys, choices, parts = pending.popleft()
-        context.progress(f"repeat {repeat + 1}/{len(splits)}: {', '.join(keys)}", sum(map(len, found.values())), total)
-        for label, key in keys.items():
-            choice, pieces = choices.result()[label], [part.result()[label] for part in parts]
-            if why := next((piece for piece in pieces if isinstance(piece, Infeasible)), None):
-                if label not in skipped:
-                    context.say(f"{label} is left out: it {why}.")
-                skipped[label] = str(why)
-                continue
-            settings = {name: value for name, value in parameters(choice.method).items() if value is not None}
-            found[label][repeat] = Trial(settings, choice.surface, np.hstack(pieces))
-            cache.put(key, found[label][repeat])
-    done = {label: [each[r] for r in range(len(splits))] for label, each in found.items() if label not in skipped}
-    return done, skipped
+    def fit(self, split: Split | None, refit_to: Graph | None, trial: Trial) -> Fit:
+        """The model to use: the search's winner, or its parameters and epochs refitted. `trial` is told how it went."""
+        method, epochs, start = self.entry.method, None, time.perf_counter()
+        if split and (self.needs_validation or not refit_to):
+            tuning = Tuning(
+                self.entry, Validation(split.train.afresh(), split.links(split.validation), self.evaluation)
+            )
+            point, done = tuning.run(self.search, self.seed)
+            method, epochs, seconds = done.method, done.training.chosen, tuning.fit_seconds
+            trial.surface, trial.edges, trial.curve = tuning.surface(), tuning.edges(point), done.training.curve
+            if epochs and epochs == len(trial.curve) > 1:
+                trial.edges["chosen_epoch"] = "highest"
+            del tuning  # with all that its fits shared
+        trial.costs["tuning_seconds"] = (time.perf_counter() - start) * self.needs_validation
+        if refit_to:
+            done = None  # type: ignore[assignment]  # so that two models are never held
+            done = fit(method, refit_to.afresh(), Training(epochs=epochs, label=self.entry.label))
+            seconds = [done.seconds]
+        trial.costs |= {"fit_seconds": sum(seconds), "fits": len(seconds)}
+        chosen = parameters(method) | {"chosen_epoch": epochs}
+        trial.parameters = {name: value for name, value in chosen.items() if value is not None}
+        return done
 
 
-def _family(method: Any) -> tuple[type, ...]:
-    """Methods of one family are ranked together, so that one neighbour search serves Cosine-1 to Cosine-1000."""
-    inner = (value for value in vars(method).values() if dataclasses.is_dataclass(value))
-    return (type(method), *(cls for value in inner for cls in _family(value)))
+@schema
+class UnderProtocol:
+    """The settings of a study that tunes methods."""
 
+    dataset: Dataset
+    methods: Annotated[list[Tuned], Field(min_length=1)]
+    seed: NonNegativeInt = 0
+    protocol: Name = "singh"
+    filter: Filter = Filter()
+    split: Holdout = Holdout()
+    evaluation: Evaluation = Evaluation()
+    search: Search = Search()
 
-def _tune(entries: list[Tuned], split: Split, evaluation: Evaluation) -> dict[str, Choice | Infeasible]:
-    choices: dict[str, Choice | Infeasible] = {}
-    for entry in entries:
-        try:
-            with blamed_on(entry.method, entry.label, split.train):
-                choices[entry.label] = tune(entry, split, evaluation)
-        except Infeasible as why:
-            choices[entry.label] = Infeasible(str(why))  # without the traceback, which holds the method's arrays
-    return choices
+    def settled(self, graph: Graph) -> Protocol:
+        parts = {name: getattr(self, name) for name in PARTS}
+        return Protocol(name=self.protocol, **parts).settled(graph)
 
-
-def _rank(
-    choices: dict[str, Choice | Infeasible], split: Split, evaluation: Evaluation, shard: int, shards: int
-) -> dict[str, np.ndarray | Infeasible]:
-    ready = {label: choice.method for label, choice in choices.items() if isinstance(choice, Choice)}
-    outcomes: dict[str, Any] = dict(choices)
-    if not ready:
-        return outcomes
-    methods, links = list(ready.values()), split.links(np.array_split(split.test, shards)[shard])
-    try:
-        with blamed_on(methods[0], ", ".join(ready), split.train):
-            ranks = rank_links(methods, split.train, links, evaluation.ties == "index")
-        return outcomes | dict(zip(ready, np.stack([ranks.above, ranks.tied], axis=1), strict=True))
-    except Infeasible as why:
-        if len(ready) == 1:
-            return outcomes | dict.fromkeys(ready, Infeasible(str(why)))
-    for label in ready:  # one of the family is too large, and the others may not be
-        outcomes |= _rank({label: choices[label]}, split, evaluation, shard, shards)
-    return outcomes
-
-
-@contextlib.contextmanager
-def blamed_on(method: Any, label: str, graph: Graph) -> Iterator[None]:
-    """Report a crash in someone's own method by its label and line, and running out of memory as infeasible."""
-    try:
-        yield
-    except MemoryError as error:
-        graph.forget()
-        raise Infeasible(f"ran out of memory ({error})") from None
-    except BenchError:
-        raise
-    except Exception as error:
-        outside = [cls for cls in _family(method) if not is_built_in(cls)]
-        if not outside:
-            raise
-        frames = list(traceback.walk_tb(error.__traceback__))
-        own = [each for each in frames if each[0].f_globals.get("__name__") == outside[-1].__module__]
-        frame, line = (own or frames)[-1]
-        place = f"{Path(frame.f_code.co_filename).name}, line {line}"
-        raise BenchError(f"{label} failed at {place}: {type(error).__name__}: {error}") from error
+    def attempt(self, entry: Tuned, protocol: Protocol, repeat: int) -> Attempt:
+        entry = entry.seeded(derive_seed(self.seed, "method", repeat))
+        return Attempt(entry, protocol.evaluation, protocol.search, derive_seed(self.seed, "search", repeat))

@@ -1,7 +1,6 @@
 """Past the paper's million users (§7): the cost of the exact walk as data grow, and the error of simulating it."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any
 
@@ -52,7 +51,7 @@ class WalkScaling:
     def _jobs(self, graph: Graph) -> dict[str, Callable[[], object]]:
         some, everyone = _some_users(graph, self.queries, self.seed), np.arange(graph.n_users)
         return {
-            name: lambda method=method, users=users: top_items(method, replace(graph), users, 10)  # type: ignore[misc]
+            name: lambda method=method, users=users: top_items(method.fit(graph.afresh()), graph, users, 10)  # type: ignore[misc]
             for name, method, users in (
                 (f"Exact, {self.queries:,} users", Absorbing(**_WALK), some),
                 (f"1,000 walks, {self.queries:,} users", MonteCarlo(**_WALK, walks=1000), some),

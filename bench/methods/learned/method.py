@@ -6,22 +6,32 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from bench.data.graph import Graph
-from bench.methods.id_order import fit_in_id_order
+from bench.methods.id_order import in_id_order
 from bench.methods.learned.model import Pass, Standardiser, Weights, initial_weights
 from bench.methods.learned.routes import Routes
 from bench.methods.learned.settings import Settings
 from bench.methods.learned.training import descend, masked_examples
+from bench.numerics.tiles import Query
 from bench.schema import schema
-from bench.scoring import Query, Scorer
+from bench.scoring import Model
 from bench.seeds import generator
 
 
 @schema
 class Learned(Settings):
-    """A walk whose transitions, and whose blend with fixed routes, are fitted by gradient to a smooth R_p."""
+    """A walk whose transitions, and whose blend with fixed routes, are fitted by gradient to a smooth R_p.
 
-    def fit(self, graph: Graph) -> Scorer:
-        return graph.shared(self, lambda: fit_in_id_order(self._fit, graph))
+    docs/learned.md gives the formulas, and `Settings` the parameters.
+
+    >>> from bench import make_graph
+    >>> scores = Learned(updates=0).fit(make_graph([[1, 0, 0], [1, 1, 0], [0, 1, 1]])).score([0])
+    >>> int(scores.argmax())
+    1
+    """
+
+    def fit(self, graph: Graph) -> Model:
+        ordered, restore = in_id_order(graph.liked())
+        return restore(self._fit(ordered))
 
     def _fit(self, graph: Graph) -> "LearnedWalk":
         rng = generator(self.seed or 0, "learned")

@@ -1,11 +1,10 @@
 """Ridge regression of each row on all the others, over users when they are few and over popular items otherwise."""
 
 import numpy as np
-import scipy.linalg
 import scipy.sparse as sp
 
 from bench.memory import require_memory
-from bench.numerics.gram import most_owned, quadratic_forms
+from bench.numerics.gram import most_owned, quadratic_forms, ridge_inverse
 from bench.numerics.products import sparse_dense, sparse_sparse
 
 STRENGTHS = (0.5, 4.0)  # long histories want the first and short ones the second; the blend learns which
@@ -21,7 +20,7 @@ class UserRidge:
         self.by_item = owned.T.tocsr()
         gram, owners = sparse_sparse(profiles, profiles.T.tocsr()), np.diff(self.by_item.indptr)
         self.weights = [_from_the_others(gram, strength) for strength in STRENGTHS]
-        self.precision = _inverse(sparse_sparse(owned, self.by_item), EASE_RIDGE)
+        self.precision = ridge_inverse(sparse_sparse(owned, self.by_item), EASE_RIDGE)
         self.leverages = quadratic_forms(self.by_item, self.precision)
         totals = self.by_item @ self.weights[-1].sum(axis=1)
         leverage_per_owner = np.log((self.leverages + 1e-3) / (owners + 1))
@@ -59,19 +58,13 @@ def fit_ridge(owned: sp.csr_array, owners: np.ndarray, profiles: sp.csr_array) -
 
 
 def _record(among_owners: np.ndarray, among_all: np.ndarray, owners: np.ndarray) -> list[np.ndarray]:
-    """How far the model's word on each item can be taken: its mean score among the owners, and its total score."""
+    """How well the model predicts each item: the item's mean score among its owners, and its total over all users."""
     return [np.log(among_owners.clip(0) / (owners + 1) + 0.003), np.log(among_all.clip(0) + 0.1)]
-
-
-def _inverse(gram: np.ndarray, ridge: float | np.ndarray) -> np.ndarray:
-    shifted = gram.copy()
-    shifted[np.diag_indices_from(shifted)] += ridge
-    return np.ascontiguousarray(scipy.linalg.inv(shifted.T, overwrite_a=True, assume_a="pos").T)
 
 
 def _from_the_others(gram: np.ndarray, ridge: float | np.ndarray) -> np.ndarray:
     """`I - P / diag P` for `P = (gram + ridge)⁻¹`: column j holds the weights that predict row j from the others."""
-    weights = _inverse(gram, ridge)
+    weights = ridge_inverse(gram, ridge)
     weights /= -weights.diagonal()
     np.fill_diagonal(weights, 0)
     return weights

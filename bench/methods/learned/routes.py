@@ -55,17 +55,17 @@ class Routes:
         """Cosines, and their cubes, which let one close item outweigh many loose ones."""
         norms = np.sqrt(self.absorption.sum(axis=0) + 1)
         items = np.arange(len(norms))
-        (cosines,) = strongest_products(
-            self.owned.T.tocsr(), self.absorption, _SIMILAR_ITEMS, items, [(norms, norms, 0.0)], overflow=False
+        cosines = strongest_products(
+            self.owned.T.tocsr(), self.absorption, _SIMILAR_ITEMS, items, (norms, norms, 0.0), ties=False
         )
         return [cosines, sp.csr_array((cosines.data**3, cosines.indices, cosines.indptr), shape=cosines.shape)]
 
     def explore(self, users: np.ndarray) -> tuple[np.ndarray, Evidence]:
         """The prior score of every item, and the evidence on the best of those that are not owned."""
         own, first = self.owned[users], self.steps[users]
-        (second,) = strongest_products(first, self.steps, _REACH, users, overflow=False)
+        second = strongest_products(first, self.steps, _REACH, users, ties=False)
         far = self.index.search(users, _REACH).weights(_REACH) if self.index else sp.csr_array(first.shape)
-        near = strongest(far, _NEAR_USERS, overflow=False)
+        near = strongest(far, _NEAR_USERS, ties=False)
         routes: list[tuple[np.ndarray, float]] = []  # dense scores, and their weight in the prior
         if self.friends.nnz:
             routes += [(sparse_sparse(hop, self.absorption), 1) for hop in (first, second)]
@@ -93,7 +93,7 @@ class Routes:
             near.sum(axis=1) * inverse(np.diff(near.indptr)),
         )
         context = np.broadcast_arrays(*(each[items] for each in self.about_items), *np.array(about_users)[..., None])
-        targets = first + near + strongest(second, _NEAR_FRIENDS, overflow=False)
+        targets = first + near + strongest(second, _NEAR_FRIENDS, ties=False)
         transitions = self._transitions(users, items, targets, second.sorted_indices())
         return prior, Evidence(items, np.take_along_axis(prior, items, 1), listed, np.stack(context, -1), *transitions)
 

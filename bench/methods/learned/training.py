@@ -10,7 +10,7 @@ from bench.methods.learned.model import Batch, Pass, Weights, rank_loss
 from bench.methods.learned.routes import Evidence, Routes
 from bench.methods.learned.settings import Settings
 from bench.methods.utility import estimated_utility
-from bench.scoring import TILE_CELLS
+from bench.numerics.tiles import TILE_CELLS
 
 _FOLDS, _ROUNDS = 10, 6  # each round masks another tenth of the links
 _ENOUGH_LINKS = 25_000

@@ -1,4 +1,4 @@
-"""Singh et al.'s tables and figures, and what we add to them, for one comparison."""
+"""The tables and figures of one comparison. All follow its protocol's objective."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,20 +6,40 @@ from functools import partial
 import pandas as pd
 
 from bench.report import ranking_charts as charts
-from bench.report.items import METRIC_NAMES, Chart, Item, Table, cells, contrasts
+from bench.report.fitting import edge_note, fitting_items
+from bench.report.items import Chart, Item, Table, cells, contrasts, headline_metrics, metric_name
 from bench.report.published import Published, published
+from bench.report.style import looks
 from bench.report.tradeoff import tradeoff_charts
 from bench.results import Results
 
-_R_SCORES = ("r_population", "r_user")
 _MOST_CURVES = 11
+_TABLES = {
+    "top_n": ("Recall, nDCG and precision", ("recall", "ndcg", "precision")),
+    "first_hits": ("Hit rate, MAP and MRR", ("hit", "map", "mrr")),
+    "by_link": ("Recall over links, and R-scores", ("link_recall", "r_population", "r_user")),
+    "diversity": ("Coverage, Gini and novelty of the lists", ("coverage", "gini", "novelty")),
+}
+_SPLITS = {
+    "random": "drawn at random",
+    "per_user": "drawn from each user's",
+    "leave_one_out": "one from each user",
+    "cold_users": "all those of some users",
+    "time": "the latest",
+    "given": "as given",
+    "published": "as published",
+}
 
 
 def items(results: Results) -> list[Item]:
-    data, metrics = results.facts["data"]["label"], results["metrics"]
+    data, metrics, objective = (
+        results.facts["data"]["label"],
+        results["metrics"],
+        results.facts["protocol"]["objective"],
+    )
     paper = published(results.facts.get("experiment", ""))
-    paper = paper if paper and paper.dataset == results.facts["data"]["name"] else None
-    methods, rest = metrics["method"].unique(), [name for name in metrics["metric"].unique() if name not in _R_SCORES]
+    paper = paper if paper and (paper.dataset, "r_population") == (results.facts["data"]["name"], objective) else None
+    methods, styles = metrics["method"].unique(), looks(results["methods"])
     # More curves than this cannot be told apart, so further methods go into further charts.
     sets = [methods[start : start + _MOST_CURVES] for start in range(0, len(methods), _MOST_CURVES)]
 
@@ -29,15 +49,15 @@ def items(results: Results) -> list[Item]:
             Chart(
                 draw.__name__ + f"_{n}" * (n > 1),
                 f"{title}: {data}",
-                partial(draw, rows[rows["method"].isin(shown)]),
+                partial(draw, rows[rows["method"].isin(shown)], styles),
                 note,
                 (7.0, 3.9),
             )
             for n, shown in enumerate(sets, 1)
         ]
 
-    figure = f"Figure {paper.figure}. " if paper else ""
-    even = "hold about equal numbers of test links. Bands are 95%"
+    figure, even = f"Figure {paper.figure}. " if paper else "", "hold about equal numbers of test links, with 95%"
+    by_user = f"{metric_name(objective)} by the user's number of training items and of friends"
     return [
         scores_table(results, paper),
         *drawn(
@@ -46,27 +66,29 @@ def items(results: Results) -> list[Item]:
             f"{figure}Recall against item popularity",
             f"Bins {even} Wilson intervals.",
         ),
-        Table("top_n", f"Recall and nDCG: {data}", _wide(metrics, rest), "Brackets are 95% intervals."),
+        *_other_metrics(results),
         *_against_leader(results),
-        *drawn(
-            charts.by_user,
-            "user_groups",
-            "Rₚ by the user's number of training items and of friends",
-            f"Groups {even} bootstrap intervals.",
-        ),
-        *_tuning(results),
+        *drawn(charts.by_user, "user_groups", by_user, f"Groups {even} bootstrap intervals."),
+        *fitting_items(results),
         *tradeoff_charts(results),
     ]
 
 
 def scores_table(results: Results, paper: Published | None) -> Table:
-    facts, metrics = results.facts, results["metrics"]
-    frame, split = _wide(metrics, list(_R_SCORES)), facts["split"]
-    skipped = pd.DataFrame(facts["skipped"].items(), columns=["Method", "why"])
-    frame = pd.concat([frame, skipped[["Method"]]], ignore_index=True).fillna("not run")
+    facts, metrics, protocol = results.facts, results["metrics"], results.facts["protocol"]
+    frame, split = _wide(metrics, _headline(results)), facts["split"]
+    stopped = pd.DataFrame((facts["skipped"] | facts["failed"]).items(), columns=["Method", "why"])
+    outcomes = ["failed" if label in facts["failed"] else "not run" for label in stopped["Method"]]
+    frame = pd.concat(
+        [frame, stopped[["Method"]].assign(**dict.fromkeys(frame.columns[1:], outcomes))], ignore_index=True
+    )
+    refit = ", and refitted with the validation links" * protocol["refit"]
     notes = [
-        f"{split['repeats']} × {split['test']:,} test links; brackets are 95% bootstrap intervals over users.",
-        *(f"{', '.join(labels)}: {why}." for why, labels in skipped.groupby("why", sort=False)["Method"]),
+        f"{split['repeats']} × {split['test']:,} test links, {_SPLITS[protocol['split']]}.",
+        f"Tuned for {metric_name(protocol['objective'])}{refit}.",
+        "Brackets are 95% bootstrap intervals over users.",
+        *(f"{', '.join(labels)}: {why.rstrip('.')}." for why, labels in stopped.groupby("why", sort=False)["Method"]),
+        edge_note(results),
     ]
     if metrics["value"].isna().any():
         notes.append("R-scores are undefined, as every user owns every test item; hold out more, or use more data.")
@@ -75,8 +97,13 @@ def scores_table(results: Results, paper: Published | None) -> Table:
         printed = {method: "{:.3f} / {:.3f}".format(*pair) for method, pair in paper.scores.items()}
         frame[f"{heading} Rₚ / E[Rᵤ]"] = frame["Method"].map(lambda method: printed.get(method, "–"))
         notes.append(_agreement(metrics, paper))
-    title = f"{f'Table {paper.table}. ' if paper else ''}R-scores: {facts['data']['label']}"
-    return Table("scores", title, frame, " ".join(notes).strip(), headline=True)
+    kind = "Accuracy" if "_at_" in protocol["objective"] else "R-scores"
+    title = f"{f'Table {paper.table}. ' if paper else ''}{kind}: {facts['data']['label']}"
+    return Table("scores", title, frame, " ".join(filter(None, notes)), headline=True)
+
+
+def _headline(results: Results) -> list[str]:
+    return headline_metrics(list(results["metrics"]["metric"].unique()), results.facts["protocol"]["objective"])
 
 
 def _agreement(metrics: pd.DataFrame, paper: Published) -> str:
@@ -92,42 +119,29 @@ def _agreement(metrics: pd.DataFrame, paper: Published) -> str:
 
 
 def _wide(metrics: pd.DataFrame, names: list[str]) -> pd.DataFrame:
-    columns = {METRIC_NAMES[name]: cells(metrics[metrics["metric"] == name]) for name in names}
+    columns = {metric_name(name): cells(metrics[metrics["metric"] == name]) for name in names}
     return pd.DataFrame({"Method": metrics["method"].unique(), **columns})
 
 
+def _other_metrics(results: Results) -> list[Table]:
+    metrics, tables = results["metrics"], []
+    for name, (title, kinds) in _TABLES.items():
+        if shown := [each for each in metrics["metric"].unique() if each.partition("_at_")[0] in kinds]:
+            title = f"{title}: {results.facts['data']['label']}"
+            tables.append(Table(name, title, _wide(metrics, shown), "Brackets are 95% intervals."))
+    return tables
+
+
 def _against_leader(results: Results) -> list[Table]:
-    scores = results["metrics"][results["metrics"]["metric"] == "r_population"]
+    scores = results["metrics"][results["metrics"]["metric"] == results.facts["protocol"]["objective"]]
     if len(scores) < 2:
         return []
     leader = scores["method"].iloc[scores["value"].fillna(0).argmax()]
     pairs = contrasts(results["differences"])
     pairs = pairs[pairs["method"] == leader].set_index(["metric", "other"]).sort_index()
     others = scores.sort_values("value", ascending=False, kind="stable")["method"].loc[lambda names: names != leader]
-    shown = (*_R_SCORES, "recall_at_20")
-    columns = {METRIC_NAMES[name]: cells(pairs.loc[name].loc[others], 4, signed=True) for name in shown}
+    shown = [name for name in _headline(results) if name in pairs.index]
+    columns = {metric_name(name): cells(pairs.loc[name].loc[others], 4, signed=True) for name in shown}
     title = f"Paired differences, {leader} less each other method: {results.facts['data']['label']}"
     note = "95% bootstrap intervals, with no correction for the number of comparisons."
     return [Table("paired", title, pd.DataFrame({"Other method": others.tolist(), **columns}), note)]
-
-
-def _tuning(results: Results) -> list[Item]:
-    data, tried, chosen = results.facts["data"]["label"], results["tuning"], results["parameters"]
-    rows, surfaces = [], list[Item]()
-    for method, points in tried.groupby("method", sort=False):
-        names = [name for name in points.columns[3:] if points[name].notna().any()]
-        picked = chosen[chosen["method"] == method].pivot(index="repeat", columns="name", values="value")
-        rows += [(method, name, ", ".join(map(_short, picked.get(name, [])))) for name in names]
-        if set(names) == {"alpha", "beta"} and str(method).startswith("Absorbing"):
-            name, title = f"surface_{len(surfaces) + 1}", f"Validation Rₚ of {method} over (α, β): {data}"
-            note = "The mean over repeats. Rings mark where each repeat's alternating search stopped."
-            surfaces.append(Chart(name, title, partial(charts.surface, points, picked), note, (7.0, 3.3)))
-    frame = pd.DataFrame(rows, columns=["Method", "Parameter", "Value in each repeat"])
-    return [Table("tuned", f"Parameters chosen on validation links: {data}", frame), *surfaces] if rows else []
-
-
-def _short(value: object) -> str:
-    try:
-        return str(value) if isinstance(value, bool) else f"{float(str(value)):g}"
-    except ValueError:
-        return str(value)

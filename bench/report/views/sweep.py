@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from bench.report.items import METRIC_NAMES, Chart, Item, Table, cells
-from bench.report.style import curve, legend, log_axis, look
+from bench.report.items import Chart, Item, Table, cells, headline_metrics, metric_name
+from bench.report.style import Looks, curve, legend, log_axis, look, looks
 from bench.results import Results
 
 if TYPE_CHECKING:
@@ -30,12 +30,18 @@ def items(results: Results) -> list[Item]:
     table = rows.assign(cell=cells(rows)).pivot(index=["job", "method"], columns="metric", values="cell")
     first = rows.drop_duplicates(["job", "method"]).set_index(["job", "method"], drop=False)
     shown = list(dict.fromkeys([*(key for key in keys if key != "methods"), "method"]))
-    frame = first[shown].join(table[rows["metric"].unique()]).rename(columns=METRIC_NAMES | {"method": "Method"})
+    frame = (
+        first[shown]
+        .join(table[rows["metric"].unique()].rename(columns=metric_name))
+        .rename(columns={"method": "Method"})
+    )
     at_k = " Kernels are at the k chosen on validation data." if rows["k"].notna().any() else ""
 
     across = max(keys, key=lambda key: (key != "methods", key != "seed", _numbers(rows[key]) is not None))
     others = [key for key in keys if key not in (across, "methods")]
     lines = rows[rows["metric"] == rows["metric"].iloc[0]].assign(series=lambda rows: _series(rows, facts))
+    methods = results.tables.get("methods")
+    styles = {} if methods is None else looks(methods.assign(method=_series(methods, facts)))
     panels = (
         [
             (" ".join(f"{k}={v}" for k, v in zip(others, at, strict=True)), part)
@@ -49,20 +55,25 @@ def items(results: Results) -> list[Item]:
     size = (7.0, 1.3 + 2.5 * -(-len(panels) // 3))
     return [
         Table("sweep_table", title, frame.reset_index(drop=True), f"Brackets are 95% intervals.{at_k}", headline=True),
-        Chart("sweep_plot", title, partial(_draw, panels, across), f"With 95% intervals.{at_k}{cut}", size),
+        Chart("sweep_plot", title, partial(_draw, panels, across, styles), f"With 95% intervals.{at_k}{cut}", size),
         jobs,
     ]
 
 
 def _headline_rows(results: Results) -> pd.DataFrame:
-    """Each method's first two metrics; for a kernel, at its best k."""
+    """The metrics that lead any job's own table; for a kernel, at its best k."""
     rows = results["metrics"]
     if "best_k" in results.tables:
         best = results["best_k"][["job", "method", "metric", "k"]]
         chosen = rows.merge(best, how="left", indicator=True)["_merge"] == "both"
         rows = rows[chosen.to_numpy() | rows["k"].isna()]
     rows = rows.drop_duplicates(["job", "method", "metric"], keep="last")
-    return rows[rows.groupby("job")["metric"].transform(lambda names: names.isin(names.unique()[:2])).astype(bool)]
+    objectives, shown = results.facts["objectives"], dict[str, int]()
+    for job, names in rows.groupby("job")["metric"]:
+        for name in headline_metrics(list(names.unique()), objectives.get(str(job)))[:2]:
+            shown.setdefault(name, len(shown))
+    rows = rows.assign(line=rows.groupby(["job", "method"], sort=False).ngroup(), place=rows["metric"].map(shown))
+    return rows.dropna(subset="place").sort_values(["line", "place"])
 
 
 def _series(rows: pd.DataFrame, facts: dict) -> pd.Series:
@@ -77,19 +88,20 @@ def _numbers(values: pd.Series) -> pd.Series | None:
     return numbers if numbers.notna().all() else None
 
 
-def _draw(panels: list[tuple[str, pd.DataFrame]], across: str, figure: "Figure") -> None:
+def _draw(panels: list[tuple[str, pd.DataFrame]], across: str, styles: Looks, figure: "Figure") -> None:
     grid = figure.subplots(-(-len(panels) // 3), min(3, len(panels)), squeeze=False).ravel()
     for axes, (title, rows) in zip(grid, panels, strict=False):
         numbers = None if across in ("seed", "job") else _numbers(rows[across])
         places, names = pd.factorize(rows[across])
         series = rows.assign(x=places if numbers is None else numbers).sort_values("x").groupby("series", sort=False)
         for place, (label, line) in enumerate(series):
+            style = styles.get(str(label)) or look(str(label))
             if numbers is not None:
-                curve(axes, line["x"], line, look(str(label)))
+                curve(axes, line["x"], line, style)
                 continue
             x = line["x"] + 0.6 * ((place + 0.5) / len(series) - 0.5)  # unordered values get dots side by side
-            axes.vlines(x, line["ci_low"], line["ci_high"], color=look(str(label))["color"], linewidth=1)
-            axes.plot(x, line["value"], **look(str(label)) | {"linestyle": "none"})
+            axes.vlines(x, line["ci_low"], line["ci_high"], color=style["color"], linewidth=1)
+            axes.plot(x, line["value"], **style | {"linestyle": "none"})
         if numbers is None:
             slant = {"rotation": 30, "ha": "right"} if sum(len(str(name)) for name in names) > 90 / len(panels) else {}
             axes.set_xticks(range(len(names)), [str(name) for name in names], **slant)
@@ -97,7 +109,7 @@ def _draw(panels: list[tuple[str, pd.DataFrame]], across: str, figure: "Figure")
         elif numbers.min() > 0 and numbers.max() >= 50 * numbers.min():
             log_axis(axes.xaxis, np.unique(numbers))
         metric = rows["metric"].iloc[0]
-        axes.set(title=title, xlabel=across, ylabel=METRIC_NAMES.get(metric, metric))
+        axes.set(title=title, xlabel=across, ylabel=metric_name(metric))
     for axes in grid[len(panels) :]:
         axes.remove()
     legend(figure)

@@ -1,7 +1,6 @@
 """The jobs of Singh et al.'s methods. Each contender starts from the bare graph."""
 
 import warnings
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -10,9 +9,11 @@ import scipy.sparse as sp
 
 from bench.data.graph import Graph
 from bench.data.splits import Holdout
-from bench.evaluation.metrics import Evaluation
+from bench.evaluation.metrics import Evaluation, HeldOut
+from bench.evaluation.parameters import Tuned
 from bench.evaluation.ranks import top_items
-from bench.evaluation.tuning import Tuned, tune
+from bench.evaluation.search import Search
+from bench.evaluation.tuning import Tuning, Validation
 from bench.methods.absorbing import Absorbing
 from bench.methods.amazon import Amazon
 from bench.methods.cosine import Cosine
@@ -31,6 +32,11 @@ _close = partial(np.allclose, rtol=1e-3, atol=1e-7)  # the peers often work in s
 
 def _some_users(graph: Graph) -> np.ndarray:
     return np.sort(generator("speed").permutation(graph.n_users)[:_USERS])
+
+
+def _best_scores(method: Any, graph: Graph, users: np.ndarray, n: int) -> np.ndarray:
+    bare = graph.afresh()
+    return top_items(method.fit(bare), bare, users, n).scores
 
 
 def _hops(graph: Graph) -> int:
@@ -60,7 +66,7 @@ def walk(graph: Graph) -> Race:
 
     return Race(
         "Biased walk for 2,500 users",
-        lambda: Absorbing(alpha=_ALPHA, beta=_BETA, hops=hops).fit(_bare(graph)).score(users),
+        lambda: Absorbing(alpha=_ALPHA, beta=_BETA, hops=hops).fit(graph.afresh()).score(users),
         [
             Peer("SciPy", lambda: scipy_.walk(*_scipy_chain(graph), users, _ALPHA, hops), _close),
             Peer("scikit-network", pagerank, within_truncation, len(few) / len(users)),
@@ -78,7 +84,7 @@ def top_10(graph: Graph) -> Race:
     traffic = method.hops * (graph.social.nnz + graph.n_users) * graph.n_items * 4
     return Race(
         "Top 10 by the walk for every user",
-        lambda: top_items(method, _bare(graph), everyone, 10)[1],
+        lambda: _best_scores(method, graph, everyone, 10),
         [Peer("SciPy", scipy, _close)],
         weigh_peers=True,
         traffic=traffic,
@@ -89,23 +95,27 @@ def tuning(graph: Graph) -> Race:
     split, entry, evaluation = (
         Holdout(validation=1000).splits(graph, 0, 1)[0],
         Tuned(Absorbing(hops=_hops(graph))),
-        Evaluation(),
+        Evaluation(objective="r_population"),
     )
-    train, links, points = split.train, split.links(split.validation), entry.points()
+    train, links, points = (
+        split.train,
+        split.links(split.validation),
+        [entry.at(point) for point in entry.every_point()],
+    )
     sample = range(5, len(points), len(points) // 4 + 1)
     utility = evaluation.utilities(train.owners + np.bincount(links.items, minlength=graph.n_items), graph.n_users)
     cosines, picks = scipy_.edge_cosines(train.owned, train.social), scipy_.unit_rows(train.owned, 1)
     users, rows = np.unique(links.users, return_inverse=True)
+    held_out = HeldOut(rows, utility[links.items], evaluation.half_life)
 
     def ours() -> list[float]:
-        train.forget()
-        return [score for _, score in tune(entry, split, evaluation).surface]
+        search = Tuning(entry, Validation(train.afresh(), links, evaluation))
+        search.run(Search(kind="paper"), 0)
+        return [score for _, score in search.surface()]
 
     def scipy_point(beta: float, alpha: float) -> float:
         scores = scipy_.walk(scipy_.steps(train.social, cosines, beta), picks, users, alpha, _hops(graph))[rows]
-        return float(
-            evaluation.r_population(*scipy_.ranks(scores, train.owned[links.users], links.items), utility[links.items])
-        )
+        return held_out.value("r_population", *scipy_.ranks(scores, train.owned[links.users], links.items))
 
     peer = Peer(
         "SciPy",
@@ -146,7 +156,7 @@ def cosine(graph: Graph) -> Race:
         peers.append(
             Peer("blocked BLAS", partial(scores, partial(scipy_.nearest_by_blas, graph.owned, users, size)), agrees)
         )
-    return Race("Cosine-100 for 2,500 users", lambda: Cosine(neighbours=size).fit(_bare(graph)).score(users), peers)
+    return Race("Cosine-100 for 2,500 users", lambda: Cosine(neighbours=size).fit(graph.afresh()).score(users), peers)
 
 
 def amazon(graph: Graph) -> Race:
@@ -168,7 +178,7 @@ def amazon(graph: Graph) -> Race:
     exact = graph.n_items <= _KEPT
     return Race(
         "Amazon, fit and top 20",
-        lambda: top_items(Amazon(), _bare(graph), users, 20)[1],
+        lambda: _best_scores(Amazon(), graph, users, 20),
         [
             Peer("SciPy", lambda: scipy_.best(scipy_.amazon(graph.owned, users), graph.owned[users], 20), _close),
             Peer("implicit" if exact else f"implicit, K = {_KEPT}", by_implicit, _close if exact else at_most_ours),
@@ -184,9 +194,9 @@ def spectral(graph: Graph) -> Race:
     rank = min(1000, side - 1)  # the paper's s, or as near as svds allows
 
     def ours() -> np.ndarray:
-        embedding = Spectral().embedding(_bare(graph), rank)
+        embedding = Spectral(rank=rank).fit(graph.afresh())
         embedding.user_points(np.arange(graph.n_users))
-        return embedding.values[:rank]
+        return embedding.values
 
     def scaled() -> sp.csr_array:
         picks = scipy_.unit_rows(graph.owned, 1)
@@ -205,10 +215,3 @@ def spectral(graph: Graph) -> Race:
             Peer("SciPy svds", lambda: np.sort(svds(scaled(), rank, tol=1e-4, rng=0)[1])[::-1], equal_error),
         ],
     )
-
-
-def _bare(graph: Graph) -> Graph:
-    """The graph with nothing fitted. Its 0/1 matrix is the input that peers get too."""
-    bare = replace(graph)
-    vars(bare)["owned"] = graph.owned
-    return bare

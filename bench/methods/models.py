@@ -1,0 +1,58 @@
+"""The few shapes that most fitted models take."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.sparse as sp
+
+from bench.numerics.chain import Chain
+from bench.numerics.products import dense_sparse, sparse_dense, sparse_sparse
+from bench.numerics.propagation import propagated, propagated_tiles
+from bench.numerics.tiles import Query, Tile
+
+
+@dataclass(frozen=True)
+class ItemWeights:
+    """`X B`: each item that a user owns votes for others."""
+
+    owned: sp.csr_array
+    weights: np.ndarray | sp.csr_array
+
+    def score(self, users: np.ndarray) -> np.ndarray:
+        return (sparse_sparse if sp.issparse(self.weights) else sparse_dense)(self.owned[users], self.weights)
+
+
+@dataclass(frozen=True)
+class UserWeights:
+    """`W Y`: each other user votes for their own items."""
+
+    weights: np.ndarray
+    by_item: sp.csr_array  # Y transposed
+
+    def score(self, users: np.ndarray) -> np.ndarray:
+        return dense_sparse(self.weights[users], self.by_item)
+
+
+@dataclass(frozen=True)
+class Factors:
+    users: np.ndarray
+    items: np.ndarray
+
+    def score(self, users: np.ndarray) -> np.ndarray:
+        return self.users[users].astype(np.float64) @ self.items.T
+
+
+@dataclass(frozen=True)
+class Series:
+    """`Σ cₖ UᵏG`. Models of one chain share its hop terms."""
+
+    basis: Chain
+    coefficients: np.ndarray
+
+    def score(self, users: np.ndarray) -> np.ndarray:
+        return propagated(self.basis, self.coefficients, np.asarray(users))
+
+    @staticmethod
+    def tiles(models: Sequence["Series"], query: Query) -> Iterator[Tile]:
+        return propagated_tiles(models[0].basis, [model.coefficients for model in models], query)

@@ -1,0 +1,9 @@
+# @package _global_
+# Today's methods under the field's protocol, on any dataset=; a published split is used where there is one
+defaults:
+  - override /dataset: lastfm
+  - override /methods: [popularity, cosine, absorbing, item_knn, rp3beta, pagerank, pure_svd, ease, ials, learned]
+
+study: bench.studies.ranking.Ranking
+protocol: standard
+repeats: 1
