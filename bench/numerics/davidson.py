@@ -8,9 +8,8 @@ so hubs do not slow it as they slow Lanczos. Working on a block finds every copy
 import numpy as np
 import scipy.sparse as sp
 
-from bench.numerics.lanes import LANES, aligned_zeros
+from bench.numerics.lanes import LANES, add_scaled, aligned_zeros, load_singles, store_lanes, zero_singles
 from bench.numerics.products import inverse, sparse_dense
-from bench.numerics.singles import fused, load, spread, store
 from bench.numerics.threads import Rows, compiled, in_parallel, rows_of
 
 ROUNDS = 60
@@ -141,10 +140,11 @@ def _step(
     """`older += momentum * (current - older + scale * (right - outer(*rank_one) - (matrix - shifts) @ current))`."""
     starts, columns, values = matrix
     for row in range(len(right)):
-        here = load(current, row)
-        error = fused(load(right, row), load(shifts, 0), here)
-        error = fused(error, spread(-rank_one[0][row]), load(rank_one[1], 0))
+        offset = row * LANES
+        here = load_singles(current, offset)
+        error = add_scaled(load_singles(right, offset), load_singles(shifts, 0), here)
+        error = add_scaled(error, -rank_one[0][row], load_singles(rank_one[1], 0))
         for entry in range(starts[row], starts[row + 1]):
-            error = fused(error, spread(-values[entry]), load(current, columns[entry]))
-        kept = fused(spread(0.0), spread(1 - momentum), load(older, row))
-        store(older, row, fused(kept, spread(momentum), fused(here, spread(scale[row]), error)))
+            error = add_scaled(error, -values[entry], load_singles(current, np.int64(columns[entry]) * LANES))
+        kept = add_scaled(zero_singles(), 1 - momentum, load_singles(older, offset))
+        store_lanes(older, offset, add_scaled(kept, momentum, add_scaled(here, scale[row], error)))

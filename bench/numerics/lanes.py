@@ -1,7 +1,7 @@
-"""Sixteen doubles held in vector registers, and two machine instructions that Numba does not expose.
+"""Sixteen doubles or singles held in vector registers, and two machine instructions that Numba does not expose.
 
 Numba keeps a short accumulator in memory; holding it in registers makes sparse-times-dense several times faster.
-LLVM maps the vector onto whatever the processor has. Arrays hold doubles or singles and must be C-contiguous.
+LLVM maps the vector onto whatever the processor has. Arrays hold either precision and must be C-contiguous.
 Nothing is bounds-checked.
 """
 # mypy: disable-error-code="no-untyped-def"
@@ -13,21 +13,19 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 LANES = 16
-_VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 _INT = ir.IntType(32)
 
 
 class _Lanes(types.Type):
-    pass
-
-
-_lanes = _Lanes("Lanes")
+    def __init__(self, dtype):
+        self.dtype = dtype
+        super().__init__(f"Lanes({dtype})")
 
 
 @register_model(_Lanes)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager, kind):
-        super().__init__(manager, kind, _VECTOR)
+        super().__init__(manager, kind, ir.VectorType(manager[kind.dtype].get_value_type(), LANES))
 
 
 def aligned_zeros(rows: int, width: int = LANES, dtype: type = np.float64) -> np.ndarray:
@@ -38,8 +36,14 @@ def aligned_zeros(rows: int, width: int = LANES, dtype: type = np.float64) -> np
     return raw[skip : skip + rows * width].reshape(rows, width)
 
 
-def _stored(context, array):
-    return ir.VectorType(context.get_data_type(array.dtype), LANES)
+def _vector(context, dtype):
+    return context.get_value_type(_Lanes(dtype))
+
+
+def _converted(context, builder, lanes, source, target):
+    if source == target:
+        return lanes
+    return (builder.fpext if source.bitwidth < target.bitwidth else builder.fptrunc)(lanes, _vector(context, target))
 
 
 def _address(context, builder, signature, arguments, pointee):
@@ -48,43 +52,51 @@ def _address(context, builder, signature, arguments, pointee):
     return builder.bitcast(builder.gep(array.data, [offset]), pointee.as_pointer())
 
 
-@intrinsic
-def zero_lanes(typing):
-    return _lanes(), lambda *_: ir.Constant(_VECTOR, None)
+def _zero_and_load(dtype):
+    """The two ways to make lanes of one precision. What is done with lanes keeps their precision."""
+
+    @intrinsic
+    def zero(typing):
+        return _Lanes(dtype)(), lambda context, *_: ir.Constant(_vector(context, dtype), None)
+
+    @intrinsic
+    def load(typing, array, offset):
+        """The lanes that start `offset` elements into `array`."""
+
+        def emit(context, builder, signature, arguments):
+            address = _address(context, builder, signature, arguments, _vector(context, array.dtype))
+            return _converted(context, builder, builder.load(address, align=4), array.dtype, dtype)
+
+        return _Lanes(dtype)(array, offset), emit
+
+    return zero, load
 
 
-@intrinsic
-def load_lanes(typing, array, offset):
-    """The lanes that start `offset` elements into `array`."""
-
-    def emit(context, builder, signature, arguments):
-        stored = _stored(context, array)
-        lanes = builder.load(_address(context, builder, signature, arguments, stored), align=4)
-        return lanes if stored == _VECTOR else builder.fpext(lanes, _VECTOR)
-
-    return _lanes(array, offset), emit
+zero_lanes, load_lanes = _zero_and_load(types.float64)
+zero_singles, load_singles = _zero_and_load(types.float32)
 
 
 @intrinsic
 def store_lanes(typing, array, offset, lanes):
     def emit(context, builder, signature, arguments):
-        stored = _stored(context, array)
-        value = arguments[2] if stored == _VECTOR else builder.fptrunc(arguments[2], stored)
-        builder.store(value, _address(context, builder, signature, arguments, stored), align=4)
+        value = _converted(context, builder, arguments[2], lanes.dtype, array.dtype)
+        builder.store(value, _address(context, builder, signature, arguments, value.type), align=4)
 
     return types.void(array, offset, lanes), emit
 
 
 @intrinsic
 def add_scaled(typing, total, weight, lanes):
-    """`total + weight * lanes`."""
+    """`total + weight * lanes`, where `weight` is one number or has lanes too."""
 
     def emit(context, builder, signature, arguments):
-        first = builder.insert_element(ir.Constant(_VECTOR, None), arguments[1], _INT(0))
-        spread = builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(_INT, LANES), None))
-        return builder.fadd(arguments[0], builder.fmul(spread, arguments[2], flags=["contract"]), flags=["contract"])
+        start, weights, values = arguments
+        if weight != total:
+            first = builder.insert_element(ir.Constant(start.type, None), weights, _INT(0))
+            weights = builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(_INT, LANES), None))
+        return builder.fadd(start, builder.fmul(weights, values, flags=["contract"]), flags=["contract"])
 
-    return _lanes(total, types.float64, lanes), emit
+    return total(total, total if weight == total else total.dtype, total), emit
 
 
 @intrinsic
