@@ -2,6 +2,7 @@
 
 import tomllib
 from dataclasses import dataclass
+from urllib.parse import quote
 
 from bench.places import shipped
 
@@ -12,9 +13,13 @@ class Card:
     description: str
     terms: str
     citation: str
-    url: str
+    url: str | list[str]  # tried in order; one that ends in `/` is the folder that holds the files
     files: dict[str, str]  # SHA-256 by file name
     unpack: str | None = None  # set where `url` is a zip: the folder in it that holds the files
+
+    def addresses(self, file: str) -> list[str]:
+        listed = [self.url] if isinstance(self.url, str) else self.url
+        return [address + quote(file) if address.endswith("/") else address for address in listed]
 
 
 def card(name: str) -> Card:
