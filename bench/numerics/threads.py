@@ -14,12 +14,14 @@ import numba
 import numpy as np
 import scipy.sparse as sp
 
+from bench.numerics.machine_code import cached_njit
+
 T = TypeVar("T")
 Rows = tuple[np.ndarray, np.ndarray, np.ndarray]
 
-compiled: Callable[[Callable[..., Any]], Callable[..., Any]] = numba.njit(cache=True, nogil=True, error_model="numpy")
+compiled = cached_njit(nogil=True, error_model="numpy")
 # For a function that allocates nothing and is called in a hot loop: counting references would cost more than its work.
-leaf: Callable[[Callable[..., Any]], Callable[..., Any]] = numba.njit(cache=True, error_model="numpy", _nrt=False)
+leaf = cached_njit(error_model="numpy", _nrt=False)
 
 
 def thread_count() -> int:
