@@ -1,13 +1,18 @@
 """Tables and charts as files. The same item always gives the same bytes, and users' text stays text."""
 
 import io
+import os
 import re
 import textwrap
 import warnings
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from bench.console import as_printed
+from bench.places import matplotlib_folder
+from bench.report.csv_text import csv, long_csv  # noqa: F401 (folder.py imports it from here)
 from bench.report.items import Chart, Item, Table
 from bench.report.style import RC
 
@@ -22,7 +27,10 @@ _LATEX = {
     "Σ": r"$\Sigma$",
     **{"ₚ": "$_p$", "ᵤ": "$_u$", "ᵀ": r"$^\top$", "−": "$-$", "≥": r"$\geq$", "≤": r"$\leq$", "√": r"$\surd$"},
 }
-_FORMULA = r"^(?![-+]?[\d.]+(?:[eE][-+]?\d+)?(?: \[[-+\d., ]*\])?$)(?=[=+\-@\t\r])"
+
+# Without a writable home, Matplotlib would warn, and list the fonts again in every process.
+if not os.environ.get("MPLCONFIGDIR") and (_folder := matplotlib_folder()):
+    os.environ["MPLCONFIGDIR"] = str(_folder)
 
 
 def files(item: Item) -> dict[str, bytes]:
@@ -32,62 +40,45 @@ def files(item: Item) -> dict[str, bytes]:
     import matplotlib.style
 
     pictures = {}
-    with matplotlib.style.context(["default", RC]), warnings.catch_warnings():
+    with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        drawn = figure(item)
-        for suffix, metadata in (("png", {"Software": None}), ("pdf", {"CreationDate": None})):
-            drawn.savefig(buffer := io.BytesIO(), format=suffix, metadata=metadata)
-            drawn.set_layout_engine("none")  # laying out is half the cost, and once is enough
-            pictures[f"{item.name}.{suffix}"] = buffer.getvalue()
+        drawn, style = _drawn(item)
+        with matplotlib.style.context(["default", style]):
+            for suffix, metadata in (("png", {"Software": None}), ("pdf", {"CreationDate": None})):
+                drawn.savefig(buffer := io.BytesIO(), format=suffix, metadata=metadata)
+                drawn.set_layout_engine("none")  # laying out is half the cost, and once is enough
+                pictures[f"{item.name}.{suffix}"] = buffer.getvalue()
     return pictures
 
 
 def figure(chart: Chart) -> "Figure":
+    return _drawn(chart)[0]
+
+
+def _drawn(chart: Chart, style: dict[Any, Any] = RC) -> tuple["Figure", dict[Any, Any]]:
+    """The figure, and the style to save it in: the house style, with more fonts if its text needs them."""
     import matplotlib.style
     from matplotlib.figure import Figure
 
-    with matplotlib.style.context(["default", RC]):
+    from bench.report.fonts import extra_families
+
+    with matplotlib.style.context(["default", style]):
         drawn = Figure(figsize=chart.size, layout="constrained")
         chart.draw(drawn)
         drawn.suptitle(textwrap.fill(chart.title, int(13.5 * chart.size[0])))
-    return drawn
-
-
-def csv(frame: pd.DataFrame, float_format: str | None = None) -> str:
-    return _inert(frame).to_csv(index=False, lineterminator="\n", float_format=float_format)
-
-
-def long_csv(frame: pd.DataFrame) -> bytes:
-    """Arrow writes millions of rows ten times faster than pandas, but quotes all text."""
-    import pyarrow.csv
-
-    buffer = io.BytesIO()
-    buffer.write(",".join(frame.columns).encode() + b"\n")
-    table = pyarrow.Table.from_pandas(_inert(frame), preserve_index=False)
-    pyarrow.csv.write_csv(table, buffer, pyarrow.csv.WriteOptions(include_header=False))
-    return buffer.getvalue()
-
-
-def _inert(frame: pd.DataFrame) -> pd.DataFrame:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    safe = frame.copy(deep=False)
-    for name in frame.columns[[dtype.kind == "O" for dtype in frame.dtypes]]:
-        distinct = (cell for cell in frame[name].unique() if isinstance(cell, str) and cell[:1] in "=+-@\t\r")
-        if risky := [cell for cell in distinct if re.match(_FORMULA, cell)]:
-            safe[name] = frame[name].where(~frame[name].isin(risky), "'" + frame[name].astype(str))
-    return safe
+        if style is RC and (extra := extra_families(drawn)):
+            # Many such fonts have PostScript outlines, which Matplotlib embeds wrongly as type 42.
+            return _drawn(chart, RC | {"font.family": [*matplotlib.rcParams["font.family"], *extra], "pdf.fonttype": 3})
+    return drawn, style
 
 
 def terminal(table: Table) -> str:
-    header, *body = _aligned([[re.sub(r"[\x00-\x1f\x7f]", " ", cell) for cell in row] for row in _rows(table)])
-    lines = ["  ".join(row).rstrip() for row in (header, ["─" * len(cell) for cell in header], *body)]
-    return "\n".join([table.title, "", *lines, "", textwrap.fill(table.note, 110)]).rstrip()
+    grid = _grid(table, as_printed, "simple")
+    return "\n".join([table.title, "", grid, "", textwrap.fill(as_printed(table.note), 110)]).rstrip()
 
 
 def markdown(table: Table) -> str:
-    header, *body = _aligned([[_plain(cell) for cell in row] for row in _rows(table)])
-    lines = [f"| {' | '.join(row)} |" for row in (header, ["-" * len(cell) for cell in header], *body)]
-    return "\n".join([*lines, "", _plain(table.note)]).rstrip() + "\n"
+    return f"{_grid(table, _plain, 'github')}\n\n{_plain(table.note)}".rstrip() + "\n"
 
 
 def latex(table: Table) -> str:
@@ -120,6 +111,8 @@ def _rows(table: Table) -> list[list[str]]:
     return [["" if pd.isna(cell) else str(cell) for cell in row] for row in rows]
 
 
-def _aligned(rows: list[list[str]]) -> list[list[str]]:
-    widths = [min(60, max(map(len, column))) for column in zip(*rows, strict=True)]
-    return [[cell.ljust(width) for cell, width in zip(row, widths, strict=True)] for row in rows]
+def _grid(table: Table, escape: Callable[[str], str], layout: str) -> str:
+    from tabulate import tabulate
+
+    header, *body = ([escape(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", cell)) for cell in row] for row in _rows(table))
+    return tabulate(body, header, layout, disable_numparse=True)
