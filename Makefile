@@ -1,9 +1,12 @@
 # Needs only Python 3.11 to 3.13, git and make. Pass settings as in: make run ARGS="experiment=compare"
 PYTHON ?= python3
 BIN := .venv/bin
+# Looked up before .venv joins the PATH, where a wrong one would answer to the name.
+BASE_PYTHON := PATH="$(PATH)" $(PYTHON)
 export PATH := $(CURDIR)/$(BIN):$(PATH)
+IS_SUPPORTED := -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))' 2>/dev/null
 
-.PHONY: run nips install test check paper further speed lock
+.PHONY: run nips install test check paper further speed lock lowest always
 
 run: .venv/.main
 	$(BIN)/python -m bench $(ARGS)
@@ -27,8 +30,7 @@ paper further: .venv/.paper,ials
 	$(BIN)/dvc repro --single-item gallery
 
 # The peers get an environment of their own, since LensKit needs an older pandas than the lock has.
-speed:
-	$(PYTHON) -m venv .venv-peers
+speed: .venv-peers/pyvenv.cfg
 	.venv-peers/bin/python -m pip install --quiet --editable '.[peers]'
 	.venv-peers/bin/python -m bench experiment=speed $(ARGS)
 
@@ -36,8 +38,23 @@ lock:
 	uv pip compile pyproject.toml --extra dev --extra paper --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet --output-file requirements.lock
 
+# The tests, on the oldest Python and the lowest versions that pyproject.toml allows. Needs uv, as `lock` does.
+lowest:
+	uv venv --quiet --clear --python 3.11 .venv-lowest
+	uv pip install --quiet --python .venv-lowest --resolution lowest-direct --editable '.[dev]'
+	.venv-lowest/bin/python -m pytest $(ARGS)
+
+# An environment is made again if its Python is wrong or gone, or if it lacks `activate`, which is written last.
+.venv/pyvenv.cfg .venv-peers/pyvenv.cfg: always
+	@test -f $(@D)/bin/activate && $(@D)/bin/python $(IS_SUPPORTED) && exit; \
+	$(BASE_PYTHON) $(IS_SUPPORTED) || { \
+		echo "error: walkbench needs Python 3.11 to 3.13, and $(PYTHON) is $$($(BASE_PYTHON) -V 2>&1 | grep ^Python || echo missing);" \
+			"name another, as in: make PYTHON=python3.12" >&2; exit 1; }; \
+	echo "Making $(@D) with $$($(BASE_PYTHON) -V)"; \
+	$(BASE_PYTHON) -m venv --clear $(@D)
+
 # The lock pins every version; the stamp's name is the extras to install.
-.venv/.%: pyproject.toml requirements.lock
-	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+.venv/.%: pyproject.toml requirements.lock .venv/pyvenv.cfg
+	@test -x $(BIN)/pip || $(BIN)/python -m ensurepip --default-pip >/dev/null
 	$(BIN)/python -m pip install --quiet --constraint requirements.lock --editable '.$(if $(filter main,$*),,[$*])'
 	touch $@
