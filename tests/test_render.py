@@ -62,8 +62,8 @@ def test_formulas_are_guarded_and_numbers_are_not():
         assert read(text)["'=h"].tolist() == ["'=a", "''=a", "'a", "-1.5", "+0.1 [-0.2, +0.3]", "'-a"]
 
 
-@given(st.lists(st.text("'=+-@\t\n\",a1. ", min_size=1), min_size=1))
-@example(["=a", "'=a", "''=a", "'", "'-1"])
+@given(st.lists(st.text("'=+-@\t\r\n\",a1. ", min_size=1), min_size=1))
+@example(["=a", "'=a", "''=a", "'", "'-1", "a\r=b"])
 def test_the_guard_is_exactly_reversible(labels):
     frame = pd.DataFrame({labels[0]: labels, "other": "x"})
     pd.testing.assert_frame_equal(restored(read(csv(frame))), frame)

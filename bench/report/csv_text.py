@@ -3,6 +3,8 @@
 import io
 import re
 from collections.abc import Callable, Iterable
+from csv import QUOTE_ALL
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -12,7 +14,9 @@ _FORMULA = re.compile(r"'*(?![-+]?[\d.]+(?:[eE][-+]?\d+)?(?: \[[-+\d., ]*\])?$)[
 
 
 def csv(frame: pd.DataFrame, float_format: str | None = None) -> str:
-    return _guarded(frame).to_csv(index=False, lineterminator="\n", float_format=float_format)
+    write = partial(_guarded(frame).to_csv, index=False, lineterminator="\n", float_format=float_format)
+    # Python before 3.13 leaves a carriage return unquoted, and readers would start a row there.
+    return write(quoting=QUOTE_ALL) if "\r" in (text := write()) else text
 
 
 def long_csv(frame: pd.DataFrame) -> bytes:
