@@ -45,7 +45,7 @@ def fitted(method: Any, graph: Graph, training: Training) -> Model:
     """A method from elsewhere gets a copy of the graph, so that nothing it does can reach another fit."""
     if not is_built_in(cls := type(method)):
         sharing = getattr(method, "shares_work", False)
-        graph = graph.shared(("copy", cls), lambda: copy.deepcopy(graph)) if sharing else copy.deepcopy(graph)
+        graph = graph.shared(cls.__qualname__, lambda: copy.deepcopy(graph)) if sharing else copy.deepcopy(graph)
     model = method.fit(graph, training=training) if trains(method) else method.fit(graph)
     if not isinstance(model, Model):
         raise BadScores(f"returned {type(model).__name__} from fit; return a model that has score(users)")

@@ -13,8 +13,8 @@ import filelock
 import pandas as pd
 
 from bench.errors import BenchError
+from bench.report.csv_text import csv, long_csv, restored
 from bench.report.migration import from_format_1
-from bench.report.render import csv, long_csv
 from bench.results import Results
 
 FORMAT = 2
@@ -117,7 +117,7 @@ def read_run(path: str | Path) -> Results:
         "na_values": [""],
         "dtype": dict.fromkeys(("dataset", "method", "other", "base"), str),
     }
-    tables = {name: pd.read_csv(path / f"{name}.csv", **options) for name in facts.pop("tables")}
+    tables = {name: restored(pd.read_csv(path / f"{name}.csv", **options)) for name in facts.pop("tables")}
     tables |= {name: pd.read_parquet(file) for name in RAW_ID_TABLES if (file := path / f"{name}.parquet").exists()}
     results = Results(facts.pop("kind"), tables, facts)
     return from_format_1(results) if written_as == 1 else results

@@ -12,7 +12,7 @@ import pandas as pd
 
 from bench.console import as_printed
 from bench.places import matplotlib_folder
-from bench.report.csv_text import csv, long_csv  # noqa: F401 (folder.py imports it from here)
+from bench.report.csv_text import csv
 from bench.report.items import Chart, Item, Table
 from bench.report.style import RC
 
