@@ -127,9 +127,9 @@ def recommend(
     )
     rows, is_fitted = lists.rows(graph), isinstance(method, Model) and not isinstance(method, Method)
     model: Any = method if is_fitted else fit(graph, method, **fitting)  # type: ignore[arg-type]
+    if is_fitted and not _belongs(model, graph):
+        raise BenchError("this model was fitted to another graph; pass that one, or fit the method again")
     with blamed_on(method, "the model" if is_fitted else _entry(method).label):  # type: ignore[arg-type]
-        if is_fitted and np.shape(model.score(rows[:1])) != (1, graph.n_items):
-            raise BenchError("it scores other items than this graph has; pass the graph that it was fitted to")
         return lists.tables(model, graph, rows)["recommendations"]
 
 
@@ -145,6 +145,14 @@ def plot(results: Results, name: str | None = None) -> "Figure":
 
 def _entry(method: Method | Tuned) -> Tuned:
     return method if isinstance(method, Tuned) else Tuned(method)
+
+
+def _belongs(model: Model, graph: Graph) -> bool:
+    """A model knows positions and no ids, so only the sizes can be checked."""
+    try:
+        return np.shape(model.score(np.array([graph.n_users - 1]))) == (1, graph.n_items)
+    except IndexError:
+        return False
 
 
 def _flat(protocol: Name | Protocol, parts: dict[str, Any]) -> dict[str, Any]:

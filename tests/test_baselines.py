@@ -10,10 +10,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import bench
-from bench.data.splits import Links
 from bench.errors import Infeasible
-from bench.evaluation.ranks import rank_links
-from bench.evaluation.tuning import Tuned
+from bench.evaluation.parameters import Tuned
 from bench.methods.absorbing import Absorbing
 from bench.methods.ease import Ease
 from bench.methods.ials import Ials
@@ -125,7 +123,7 @@ def test_ials_without_implicit_names_the_extra(monkeypatch):
         Ials(confidence=4, ridge=2).fit(replace(GRAPH))
 
 
-@pytest.mark.parametrize("method", [Ease(ridge=1), ItemKnn(neighbours=5, shrink=0), PageRank(damping=0.5)], ids=type)
+@pytest.mark.parametrize("method", [Ease(ridge=1), ItemKnn(neighbours=5, shrink=0), PureSvd(rank=3)], ids=type)
 def test_work_that_cannot_fit_is_refused(method, monkeypatch):
     monkeypatch.setenv("BENCH_MEMORY_GB", "1e-6")
     with pytest.raises(Infeasible, match="GB"):
@@ -139,8 +137,18 @@ def test_selection_agrees_with_sorting(seed, size, levels):
     falling = np.pad(-np.sort(-rows), ((0, 0), (0, 10)))
     assert_array_equal(strongest(sp.csr_array(rows), size).toarray(), rows * (rows >= falling[:, [size - 1]]))
     clear = rows > falling[:, [size]]
-    assert_array_equal(strongest(sp.csr_array(rows), size, overflow=False).toarray(), rows * clear)
+    assert_array_equal(strongest(sp.csr_array(rows), size, ties=False).toarray(), rows * clear)
     assert [list(row[row >= 0]) for row in best_columns(rows, size)] == [list(np.flatnonzero(row)) for row in clear]
+
+
+@pytest.mark.parametrize(
+    "method", [ItemKnn(shrink=0, neighbours=20), Rp3Beta(alpha=1, beta=0, neighbours=20)], ids=type
+)
+def test_one_long_history_does_not_fill_the_neighbourhoods_with_ties(method):
+    graph = bench.make_graph(sp.block_diag([GRAPH.owned, np.ones((1, 2000))]))
+    model = method.fit(graph)
+    assert model.weights.nnz <= 20 * graph.n_items
+    assert_allclose(model.score(np.arange(60))[:, :40], scores_of(method, GRAPH))
 
 
 @dataclass
@@ -166,14 +174,14 @@ def test_an_item_that_everyone_owns_gives_no_nan():
 
 
 def test_powers_share_the_wrapped_methods_scores(monkeypatch):
-    fits = []
+    fits, scored, score = [], [], Signed.score
     monkeypatch.setattr(Signed, "fit", lambda self, graph: fits.append(graph) or self)
-    variants = [Utility(method=Signed(), power=power) for power in (0, 1, 2)]
-    rank_links(variants, GRAPH, Links(*np.nonzero(dense.ownership(GRAPH) == 0)))
-    assert len(fits) == 1
+    monkeypatch.setattr(Signed, "score", lambda self, users: scored.append(users) or score(self, users))
+    assert len(bench.compare(GRAPH, [Utility(method=Signed())], repeats=1)["tuning"]) > 4
+    assert (len(fits), len(scored)) == (1, 2)  # once for every power on validation links, and once at test
 
 
-@pytest.mark.parametrize("method", [Absorbing(), Rp3Beta(), Ease(exact_up_to=5, head=12)], ids=type)
+@pytest.mark.parametrize("method", [Absorbing(), Utility(method=Ease()), Ease(exact_up_to=5, head=12)], ids=type)
 def test_wrapped_methods_conform(method):
     check_method(Utility(method=method))
 

@@ -1,6 +1,7 @@
 import errno
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -49,6 +50,11 @@ def test_help_lists_everything_and_imports_nothing_heavy(cli):
         ("methods.absorbing.bta=1", "did you mean methods.absorbing.beta?"),
         ("methods.ease.ridge=1", "not among this run's methods"),
         ("split.knd=time", "did you mean split.kind?"),
+        ("protocol=usual", "'singh' or 'standard'"),
+        ("evaluation.objective=coverage_at_5", "as in ndcg_at_20"),
+        ("filter.friends=some", "'keep', 'none' or 'shuffled'"),
+        ("methods.absorbing.alpha={low:0.1,high:2}", "methods.absorbing.alpha=2 is not allowed"),
+        ("methods.absorbing.beta={low:0,high:9,log:true}", "above 0 if log"),
         ("dataset=nisp", "dataset=nisp is unknown; choose from"),
         ("experiment=nips", "nips_absorbing"),
         ("methods=[absorbin]", "methods=absorbin is unknown"),
@@ -67,9 +73,37 @@ def test_a_bad_setting_is_a_one_line_error(run, tmp_path, argument, message):
 
 
 @pytest.mark.parametrize("experiment", choices("experiment"))
-def test_every_experiment_composes(run, experiment):
-    status, _, err = run(f"experiment={experiment}", "no_such_setting=1")
-    assert (status, "no_such_setting is not a setting" in err) == (1, True)
+def test_every_experiment_builds_its_study(run, monkeypatch, experiment):
+    jobs = []
+    monkeypatch.setattr("bench.cli.job.run_job", jobs.append)
+    assert run(f"experiment={experiment}") == (0, "", "")
+    (job,) = jobs
+    assert json.loads(json.dumps(job.facts()))["config"]["class"] == type(job.study).__name__
+    assert hasattr(job.study, "run") or hasattr(job.study, "redraw")
+
+
+def test_a_benchmark_with_every_part_of_the_protocol_changed(run, tmp_path):
+    data = "experiment=benchmark", "dataset=gaming_large", "dataset.users=800", "methods=[popularity,ease]"
+    changes = "split.test=0.2", "filter.core=5", "filter.friends=none", "evaluation.objective=recall_at_5"
+    changes += "evaluation.cutoffs=[20,50]", "search.trials=4", "methods.ease.ridge={low:1,high:1e3,log:true}"
+    status, out, err = run(*data, *changes, "tracking=false", "output_dir=out")
+    assert (status, "Recall@5" in out, "Rₚ" in out, "filter.core=5 removed" in err) == (0, True, False, True)
+    results = bench.read_run(tmp_path / "out")
+    assert (len(results["tuning"]), results["tuning"].columns[2]) == (4, "recall_at_5")
+    assert {"mrr_at_50", "gini_at_20", "link_recall_at_5"} <= set(results["metrics"]["metric"])
+    assert results["costs"]["method"].tolist() == ["Popularity", "EASE"]
+
+
+@pytest.mark.parametrize("fault", ["raise ValueError('no')", "sys.exit(0)"])
+def test_one_methods_failure_loses_no_other_and_is_no_success(cli, tmp_path, fault):
+    source = "import dataclasses, sys\n@dataclasses.dataclass\nclass Bad:\n    def fit(self, graph):\n        {}\n"
+    (tmp_path / "bad.py").write_text(source.format(fault))
+    done = cli(*QUICK, "methods.bad._target_=bad.py:Bad", "methods.bad.label==a", "output_dir=out", status=1)
+    assert re.search(r"=a +failed +failed", done.stdout)
+    assert ("=a failed at bad.py, line 5" in done.stderr, "Traceback" in done.stderr) == (True, False)
+    results = bench.read_run(tmp_path / "out")
+    assert set(results["metrics"]["method"]) == {"Popularity", "Absorbing-3"}
+    assert results["methods"]["method"].tolist()[-1] == "=a"
 
 
 def test_a_whole_run(cli, tmp_path):
@@ -89,7 +123,7 @@ def test_a_whole_run(cli, tmp_path):
     }.items():
         assert list((pd.read_csv if name.endswith("csv") else pd.read_parquet)(folder / name)) == columns.split()
     facts = json.loads((folder / "run.json").read_text())
-    assert facts["format"] == 1
+    assert facts["format"] == 2
     assert {"config", "commit", "packages", "machine"} <= facts.keys()
     page = (folder / "report.html").read_text()
     assert "data:image/png" in page
@@ -198,14 +232,21 @@ def test_changed_data_or_code_is_never_served_from_the_cache(cli, tmp_path):
     for name, text in {"mine.py": source, "plays.csv": rows, "friends.csv": "u1,u2\nu3,u4\n"}.items():
         (tmp_path / name).write_text(text)
     arguments = "experiment=compare dataset=files dataset.interactions=plays.csv dataset.social=friends.csv repeats=1"
-    arguments += " methods=[amazon] methods.mine._target_=mine.py:FriendVote"
-    arguments += " methods.mine.prior=[1,2] tracking=false report=false"
-    assert "cache" not in cli(*arguments.split()).stderr
-    assert "2 of 2 results" in cli(*arguments.split()).stderr
-    (tmp_path / "mine.py").write_text(source.replace("+ self.background", "- 2 * self.background"))
-    assert "1 of 2 results" in cli(*arguments.split()).stderr
+    arguments += " methods=[amazon,utility] methods.utility.method._target_=mine.py:FriendVote"
+    arguments += " methods.mine._target_=mine.py:FriendVote methods.mine.prior=[1,2] tracking=false report=false"
+
+    def reused(**env):
+        found = re.search(r"(\d) of 3 results", cli(*arguments.split(), env=env).stderr)
+        return int(found[1]) if found else 0
+
+    assert [reused(), reused()] == [0, 1]  # a method of one's own may read anything
+    opted_in = source.replace("    def fit", "    cache_key = __import__('os').environ.get('KEY')\n\n    def fit")
+    (tmp_path / "mine.py").write_text(opted_in)
+    assert [reused(), reused(), reused(KEY="2")] == [1, 3, 1]
+    (tmp_path / "mine.py").write_text(opted_in.replace("+ self.background", "- 2 * self.background"))
+    assert reused() == 1
     (tmp_path / "friends.csv").write_text("u1,u2\nu3,u5\n")
-    assert "cache" not in cli(*arguments.split()).stderr
+    assert reused() == 0
 
 
 def test_users_text_stays_text(run, tmp_path):

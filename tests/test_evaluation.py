@@ -1,5 +1,4 @@
-import itertools
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numba
 import numpy as np
@@ -10,14 +9,12 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import bench
-from bench import scoring
 from bench.data.splits import Holdout, Links
+from bench.evaluation import summary
 from bench.evaluation.intervals import wilson
-from bench.evaluation.metrics import Evaluation, even_bins
-from bench.evaluation.ranks import Ranks, rank_links, top_items
-from bench.evaluation.summary import summarise
-from bench.evaluation.tuning import Tuned, alternating_search, tune
-from bench.methods import absorbing
+from bench.evaluation.metrics import Evaluation, HeldOut
+from bench.evaluation.ranks import rank_links, top_items
+from bench.evaluation.summary import even_bins, summarise
 from bench.methods.absorbing import Absorbing
 from bench.methods.amazon import Amazon
 from bench.methods.cosine import Cosine
@@ -40,40 +37,14 @@ class Fixed:
         return self.scores[users]
 
 
-def values(above, tied, utility, lists):
-    terms = Evaluation().terms(np.array(above), np.array(tied), np.array(utility, float), np.array(lists))
-    return {name: gains.sum() / weights.sum() for name, (gains, weights) in terms.items()}
-
-
-def test_metrics_on_a_worked_example():
-    # One user has links at positions 1 and 5, of utility 1 and 3. Another has one of utility 2, at 9 to 12.
-    found = values(above=[0, 4, 8], tied=[0, 0, 3], utility=[1, 3, 2], lists=[0, 0, 1])
-    tied = (2**-2 + 2**-2.25 + 2**-2.5 + 2**-2.75) / 4
-    assert found["r_population"] == pytest.approx((1 + 3 / 2 + 2 * tied) / 6)
-    assert found["r_user"] == pytest.approx(((1 + 3 / 2) / (3 + 2**-0.25) + tied) / 2)
-    assert found["recall_at_10"] == pytest.approx(2.5 / 3)
-    assert found["recall_at_20"] == 1
-    first, second = (1 + 1 / np.log2(6)) / (1 + 1 / np.log2(3)), (1 / np.log2(10) + 1 / np.log2(11)) / 4
-    assert found["ndcg_at_10"] == pytest.approx((first + second) / 2)
-
-
-def test_ties_give_the_mean_over_every_order():
-    orders = [values([8 + a, 8 + b], [0, 0], [1, 2], [0, 0]) for a, b in itertools.permutations(range(4), 2)]
-    assert values([8, 8], [3, 3], [1, 2], [0, 0]) == pytest.approx(pd.DataFrame(orders).mean().to_dict())
-
-
-def test_a_perfect_list_scores_one_and_a_useless_user_is_left_out():
-    assert values(range(15), [0] * 15, range(15, 0, -1), [0] * 15)["ndcg_at_10"] == pytest.approx(1)
-    assert values([0, 1, 50], [0, 0, 0], [2, 1, 0], [0, 0, 1])["r_user"] == pytest.approx(1)
-
-
 @settings(max_examples=15, deadline=None, derandomize=True)
 @given(st.integers(0, 999), st.booleans())
 def test_ranks_and_lists_against_plain_comparisons(seed, by_index):
     rng, owned = np.random.default_rng(seed), GRAPH.owned.toarray() > 0
     exact = rng.choice([-np.inf, -1, 0, 0.3, 1, 2], owned.shape)
     links = Links(*np.nonzero(~owned & (rng.random(owned.shape) < 0.02)))
-    ranks = rank_links([Fixed(exact * (1 + 1e-13 * rng.random(owned.shape)))], GRAPH, links, by_index)
+    rounded = Fixed(exact * (1 + 1e-13 * rng.random(owned.shape)))
+    ranks = rank_links([rounded], GRAPH, links, by_index)
     for link, (user, item) in enumerate(zip(links.users, links.items, strict=True)):
         above, tied = (
             ((exact[user] > exact[user, item]) & ~owned[user]),
@@ -81,30 +52,32 @@ def test_ranks_and_lists_against_plain_comparisons(seed, by_index):
         )
         expected = (above.sum() + tied[:item].sum(), 0) if by_index else (above.sum(), tied.sum() - 1)
         assert (ranks.above[0, link], ranks.tied[0, link]) == expected
-    for user, best in enumerate(top_items(Fixed(exact), GRAPH, np.arange(200), 60)[0]):
+    for user, best in enumerate(top_items(rounded, GRAPH, np.arange(200), 60).items):
         order = [item for item in np.lexsort((-GRAPH.owners, -exact[user])) if not owned[user, item]]
         assert best.tolist() == [*order, *[-1] * 60][:60]
 
 
 def test_small_tiles_change_nothing(monkeypatch):
-    variants, links = [Absorbing(alpha=alpha, beta=2, hops=5) for alpha in (0.2, 0.9)], Holdout().splits(GRAPH, 0, 1)[0]
-    train, test = links.train, links.links(links.test)
-    whole = rank_links(variants, train, test), top_items(variants[0], train, np.arange(200), 5)[0]
-    monkeypatch.setattr(scoring, "TILE_CELLS", 3000)
-    monkeypatch.setattr(absorbing, "TILE_CELLS", 3000)
-    assert np.array_equal(rank_links(variants, train, test).above, whole[0].above)
-    assert np.array_equal(top_items(variants[0], train, np.arange(200), 5)[0], whole[1])
+    split = Holdout().splits(GRAPH, 0, 1)[0]
+    train, test = split.train, split.links(split.test)
+    models = [Absorbing(alpha=alpha, beta=2, hops=5).fit(train) for alpha in (0.2, 0.9)]
+    whole = rank_links(models, train, test), top_items(models[0], train, np.arange(200), 5)
+    for module in ("tiles", "propagation"):
+        monkeypatch.setattr(f"bench.numerics.{module}.TILE_CELLS", 3000)
+    assert np.array_equal(rank_links(models, train, test).above, whole[0].above)
+    assert np.array_equal(top_items(models[0], train, np.arange(200), 5).items, whole[1].items)
 
 
-def test_a_constant_scorer_gets_chance():
-    results = bench.compare(GRAPH, [Fixed(np.zeros((200, 70)))], repeats=2)
-    held = results["split"].groupby(["repeat", "user"]).size()
+@pytest.mark.parametrize("protocol", ["singh", "standard"])
+def test_a_constant_scorer_gets_chance_among_candidates_that_exclude_validation_links(protocol):
+    results = bench.compare(GRAPH, [Fixed(np.zeros((200, 70)))], repeats=2, protocol=protocol)
     ranks = results["ranks"]
     owned = pd.Series(np.diff(GRAPH.owned.indptr), GRAPH.users)[ranks["user"]].to_numpy()
-    candidates = 70 - owned + held[list(zip(ranks["repeat"], ranks["user"], strict=True))].to_numpy()
-    assert results["metrics"].set_index("metric").loc["recall_at_10", "value"] == pytest.approx(
-        np.mean(10 / candidates)
-    )
+    candidates = 70 - owned + ranks.groupby(["repeat", "user"])["item"].transform("size")
+    assert (ranks["tied"] + 1 == candidates).all()
+    values, chance = results["metrics"].set_index("metric")["value"], 10 / candidates
+    assert values["link_recall_at_10"] == pytest.approx(chance.mean())
+    assert values["recall_at_10"] == pytest.approx(chance.groupby([ranks["repeat"], ranks["user"]]).mean().mean())
 
 
 def test_renumbering_changes_no_table():
@@ -121,54 +94,29 @@ def test_one_and_two_threads_agree(monkeypatch):
     pd.testing.assert_frame_equal(*tables)
 
 
-def test_no_method_sees_a_held_out_link():
+@pytest.mark.parametrize("refit", [False, True])
+def test_no_method_sees_a_test_link_or_changes_what_another_sees(refit):
     seen = []
 
     @dataclass(frozen=True)
-    class Spy:
+    class Spy(Amazon):
         depth: int | None = bench.tuned(1, 2)
 
         def fit(self, graph):
-            users, items = graph.interactions.nonzero()
+            users, items = graph.owned.nonzero()
             seen.append(set(zip(graph.users[users], graph.items[items], strict=True)))
-            graph.owned.data[:] = 0  # must not reach the other methods
+            graph.owned.data[:] = graph.owners[:] = graph.interactions.indices[:] = 0
             return Fixed(np.zeros((graph.n_users, graph.n_items)))
 
-    results = bench.compare(GRAPH, [Spy(), Amazon()], repeats=1)
-    held = set(zip(results["split"]["user"], results["split"]["item"], strict=True))
-    assert len(seen) == 3
-    assert all(len(links) + len(held) == GRAPH.owned.nnz and not links & held for links in seen)
-    assert_allclose(results["metrics"]["value"][6:], bench.compare(GRAPH, [Amazon()], repeats=1)["metrics"]["value"])
-
-
-def test_tuning_is_blind_to_test_links():
-    split = Holdout().splits(GRAPH, 0, 1)[0]
-    validation = split.validation - np.searchsorted(split.test, split.validation)
-    blind = replace(split, graph=GRAPH.without(split.test), validation=validation, test=split.test[:0])
-    assert tune(Tuned(Absorbing()), split, Evaluation()) == tune(Tuned(Absorbing()), blind, Evaluation())
-
-
-def test_the_shared_grid_equals_each_point_alone():
-    split, evaluation = Holdout().splits(GRAPH, 0, 1)[0], Evaluation(half_life=1.5)  # a horizon inside the list
-    links = split.links(split.validation)
-    utility = -np.log(GRAPH.without(split.test).owners[links.items] / 200)
-    for point, score in tune(Tuned(Absorbing()), split, evaluation).surface[::7]:
-        ranks = rank_links([Fixed(Absorbing(**point).fit(split.train).score(np.arange(200)))], split.train, links)
-        assert score == pytest.approx(evaluation.r_population(ranks.above[0], ranks.tied[0], utility))
-
-
-def test_alternating_search_stops_at_a_local_peak():
-    assert alternating_search(np.array([[0, 3, 4], [0, 1, 0], [9, 0, 5]])) == (2, 0)
-    assert alternating_search(np.array([[9, 0, 0], [0, 1, 0], [0, 0, 0]])) == (1, 1)
-
-
-def test_only_the_walk_is_tuned_by_alternating(monkeypatch):
-    monkeypatch.setattr("bench.evaluation.tuning.alternating_search", lambda surface: (0,) * surface.ndim)
-    walk, cosine = (
-        tune(Tuned(method), Holdout().splits(GRAPH, 0, 1)[0], Evaluation()) for method in (Absorbing(), Cosine())
+    results, alone = (
+        bench.compare(GRAPH, methods, repeats=1, evaluation=Evaluation(refit=refit))
+        for methods in ([Spy(), Amazon()], [Amazon()])
     )
-    assert (walk.method.alpha, walk.method.beta) == (0.02, 0)
-    assert cosine.method.neighbours == max(cosine.surface, key=lambda point: point[1])[0]["neighbours"] != 1
+    held = {part: set(zip(rows["user"], rows["item"], strict=True)) for part, rows in results["split"].groupby("part")}
+    users, items = GRAPH.owned.nonzero()
+    known = set(zip(GRAPH.users[users], GRAPH.items[items], strict=True)) - held["test"]
+    assert seen == [known - held["validation"]] * 2 + [known] * refit  # without a refit, the winner is kept
+    assert_allclose(results["metrics"].query("method == 'Amazon'")["value"], alone["metrics"]["value"])
 
 
 def test_bins_are_even_and_keep_equal_values_together():
@@ -184,15 +132,16 @@ def test_bootstrap_intervals_cover_when_users_recur_across_repeats():
         owners = rng.integers(1, 50, len(users))
         return users, above, owners, -np.log(owners / 60)
 
-    rng, evaluation, covered = np.random.default_rng(0), Evaluation(), []
-    _, above, _, utility = sample(rng, 200_000)
-    truth = evaluation.r_population(above, 0 * above, utility)
+    rng, covered = np.random.default_rng(0), []
+    evaluation = Evaluation(objective="r_population", metrics=["r_population"], cutoffs=[10])
+    users, above, _, utility = sample(rng, 200_000)
+    truth = [HeldOut(users, utility, 5).value("r_population", each, 0 * each) for each in above]
     for _ in range(150):
         users, above, owners, utility = sample(rng, 120)
-        links = pd.DataFrame({"repeat": np.arange(480) % 5, "user": users, "item": owners, "owners": owners})
-        tables = summarise(
-            links.assign(utility=utility, items=1, friends=1), ["a", "b"], Ranks(above, 0 * above), evaluation, rng
-        )
+        lists = np.unique(5 * users + np.arange(480) % 5, return_inverse=True)[1]
+        links = pd.DataFrame({"list": lists, "user": users, "item": owners, "owners": owners, "utility": utility})
+        tested = {name: summary.Tested(each, 0 * each, {}) for name, each in zip("ab", above, strict=True)}
+        tables = summarise(links.assign(items=1, friends=1), tested, evaluation, rng)
         rows = tables["metrics"].iloc[0], tables["differences"].iloc[0]
         covered.append(
             [row.ci_low <= true <= row.ci_high for row, true in zip(rows, (truth[0], truth[0] - truth[1]), strict=True)]

@@ -1,3 +1,7 @@
+import doctest
+import importlib
+import pickle
+
 import dense
 import numpy as np
 import pytest
@@ -10,23 +14,48 @@ from numpy.testing import assert_allclose
 
 import bench
 from bench.cli.build import entry
+from bench.evaluation.parameters import with_parameters
 from bench.methods.amazon import Amazon
 from bench.methods.cosine import Cosine
 from bench.methods.popularity import Popularity
 from bench.methods.spectral import Spectral
 from bench.numerics import singular, two_step
-from bench.numerics.products import sparse_dense
+from bench.numerics.products import dense_sparse, sparse_dense
 from bench.numerics.similarity import edge_cosines
-from bench.testing import awkward_graph, check_method
+from bench.testing import awkward_graph, check_method, renumbered
 
 GRAPH = awkward_graph()
 EVERYONE = np.arange(GRAPH.n_users)
 
 
-@pytest.mark.parametrize("file", sorted((ROOT / "conf" / "methods").glob("*.yaml")), ids=lambda file: file.stem)
+FILES = sorted((ROOT / "conf" / "methods").glob("*.yaml"))
+every_method = pytest.mark.parametrize("file", FILES, ids=lambda file: file.stem)
+
+
+def configured(file):
+    node = yaml.safe_load(file.read_text())[file.stem]
+    return entry({key: value for key, value in node.items() if "${" not in str(value)}, "").seeded(0)
+
+
+@every_method
 def test_every_method_conforms(file):
-    for node in yaml.safe_load(file.read_text()).values():
-        check_method(entry({key: value for key, value in node.items() if "${" not in str(value)}, ""))
+    check_method(configured(file))
+
+
+@every_method
+def test_every_model_can_be_saved_and_ignores_the_numbering(file):
+    tuned = configured(file)
+    method = with_parameters(tuned.method, tuned.at([axis.last // 2 for axis in tuned.axes().values()]))
+    model, (shuffled, users, items) = method.fit(awkward_graph()), renumbered(GRAPH)
+    loaded = pickle.loads(pickle.dumps(model))
+    assert bench.recommend(GRAPH, loaded, n=3).equals(bench.recommend(GRAPH, model, n=3))
+    assert_allclose(method.fit(shuffled).score(EVERYONE), loaded.score(EVERYONE)[users][:, items], rtol=1e-4, atol=1e-7)
+
+
+@every_method
+def test_every_method_has_an_example_that_runs(file):
+    outcome = doctest.testmod(importlib.import_module(type(configured(file).method).__module__))
+    assert (outcome.failed, outcome.attempted > 0) == (0, True)
 
 
 def test_popularity_counts_owners():
@@ -103,10 +132,15 @@ def test_spectral_is_dhillons_embedding(monkeypatch, shape, matrix, scaling, dis
     assert_allclose(method.fit(graph).score(np.arange(len(links))), expected, atol=1e-7)
 
 
-@pytest.mark.parametrize("width", [5, 37, 150])
-def test_sparse_times_dense(width):
-    left, right = sp.random_array((50, 40), density=0.3, format="csr", rng=0), np.arange(40.0 * width).reshape(40, -1)
+@pytest.mark.parametrize(("width", "density", "packs"), [(5, 0.3, False), (150, 0.3, False), (150, 0.95, True)])
+def test_sparse_times_dense(monkeypatch, width, density, packs):
+    left, right = (
+        sp.random_array((50, 40), density=density, format="csr", rng=0),
+        np.arange(40.0 * width).reshape(40, -1),
+    )
+    monkeypatch.delattr(f"bench.numerics.products.{'_sparse_dense' if packs else '_packed_product'}")
     assert_allclose(sparse_dense(left, right), left.toarray() @ right)
+    assert_allclose(dense_sparse(right.T, left), right.T @ left.toarray().T)
 
 
 def test_spectral_ranks_other_components_last():

@@ -1,13 +1,16 @@
 """The readers against the counts that their sources state, and the methods against an independent implementation."""
 
+import dense
 import numpy as np
 import pytest
 
 import bench
 from bench.data.profile import profile
+from bench.evaluation.ranks import rank_links
 from bench.methods.absorbing import Absorbing
 from bench.methods.amazon import Amazon
 from bench.methods.cosine import Cosine
+from bench.methods.ease import Ease
 from bench.methods.popularity import Popularity
 from bench.methods.spectral import Spectral
 
@@ -35,21 +38,61 @@ def test_nips_matches_section_5_2(real_data):
     assert {"null", "true", "inf"} <= set(graph.items)
 
 
-def test_table_3_agrees_with_a_separate_dense_implementation(real_data):
+def test_table_3s_methods_rank_as_their_dense_formulas_do(real_data):
+    """Most rows of Table 3 are within noise of Popularity's, so each method is held to the rank of every link."""
+    real_data("nips")
+    split = bench.Holdout(test=150).splits(bench.load("nips"), 0, 1)[0]
+    graph, held = split.train, split.links(split.test)
+    links, social, users = dense.ownership(graph), graph.social.toarray(), held.users
+    picks, by_item = dense.normalised(links), dense.normalised(links.T, np.linalg.norm(links, axis=0))
+    similarity = dense.cosines(links)[users] * (users[:, None] != np.arange(graph.n_users))
+    steps, visits = 0.475 * dense.steps(social, links, 10), [np.eye(graph.n_users)[users]]
+    for _ in range(10):
+        visits.append(visits[-1] @ steps)
+
+    def nearest(size):
+        return np.array([row * dense.places(row, size) for row in similarity]) @ picks
+
+    def spectral(target):
+        rows, columns = (np.where(sums > 0, sums, np.inf) ** -0.5 for sums in (target.sum(1), target.sum(0)))
+        scaled = rows[:, None] * target * columns
+        squares, left = (part[..., -1000:] for part in np.linalg.eigh(scaled @ scaled.T))
+        items = columns[:, None] * (scaled.T @ left) / np.sqrt(squares)
+        return 2 * (rows[:, None] * left)[users] @ items.T - (items**2).sum(axis=1)
+
+    formulas = {
+        Popularity(): np.tile(links.sum(axis=0), (len(users), 1)),
+        Amazon(): picks[users] @ by_item @ by_item.T,
+        **{Cosine(neighbours=size): nearest(size) for size in (1, 10, 100, 1000)},
+        Cosine(neighbours="all"): similarity @ picks,
+        Absorbing(alpha=0.475, beta=10, hops=10): sum(visits) @ picks,
+        Spectral(rank=1000): spectral(picks),
+        Spectral(rank=1000, matrix="UtG"): spectral(dense.steps(social, links, 0).T @ picks),
+    }
+    found = [rank_links([method.fit(graph)], graph, held).above[0] for method in formulas]
+    for place, scores in enumerate(formulas.values()):
+        own = scores[np.arange(len(users)), held.items, None]
+        expected = ((scores > own + 1e-9 * np.abs(own)) & (links[users] == 0)).sum(axis=1)
+        assert [np.abs(above - expected).max() <= 1 for above in found] == [at == place for at in range(len(found))]
+
+
+def test_the_walk_and_cosine_agree_with_a_separate_implementation(real_data):
     real_data("nips")
     reference = {  # R_p over six splits of 2,000 links; one split's standard deviation is about 0.001
         Popularity(): 0.0050,
-        Amazon(): 0.0055,
-        Cosine(neighbours=1): 0.0054,
         Cosine(neighbours=10): 0.0167,
         Cosine(neighbours=100): 0.0104,
-        Cosine(neighbours=1000): 0.0060,
-        Cosine(neighbours="all"): 0.0052,
         Absorbing(alpha=0.475, beta=10, hops=10): 0.0143,
-        Spectral(rank=1000): 0.0051,
-        Spectral(rank=1000, matrix="UtG"): 0.0061,
     }
     metrics = bench.compare(bench.load("nips"), reference, repeats=1, split=bench.Holdout(test=8000))["metrics"]
     assert metrics.query("metric == 'r_population'")["value"].tolist() == pytest.approx(
         list(reference.values()), rel=0.2
     )
+
+
+def test_the_standard_protocol_agrees_with_a_separate_evaluator(real_data):
+    real_data("lastfm_split")
+    results = bench.compare(bench.load("lastfm_split"), [Ease(ridge=100)], protocol="standard")
+    values = results["metrics"].set_index("metric")["value"]
+    assert results.facts["split"]["test"] == 18_567
+    assert values[["recall_at_20", "ndcg_at_20"]].tolist() == pytest.approx([0.2715, 0.2733], abs=2e-4)

@@ -11,8 +11,10 @@ import bench
 from bench.methods.absorbing import Absorbing
 from bench.methods.cosine import Cosine
 from bench.methods.monte_carlo import MonteCarlo
-from bench.numerics.propagation import Push, Sweep
-from bench.scoring import Query
+from bench.numerics.push import Push
+from bench.numerics.spread import Spread
+from bench.numerics.sweep import Sweep
+from bench.numerics.tiles import Query
 from bench.seeds import generator
 from bench.testing import awkward_graph
 
@@ -23,19 +25,16 @@ EVERYONE = np.arange(GRAPH.n_users)
 def unnormalised(method, graph, kind, mix=None):
     mix = method.hop_weights()[None] if mix is None else mix
     users, out = np.arange(graph.n_users), np.empty((graph.n_users, len(mix), graph.n_items))
-    if kind is Push:
-        Push(method.chain(graph), mix)(users, out)
-    else:
-        Sweep(method.chain(graph), mix)(users, np.arange(graph.n_items), out)
+    kind(method.chain(graph), mix)(users, out)
     return out
 
 
 @settings(max_examples=25, deadline=None, derandomize=True)
 @given(st.integers(0, 999), st.floats(0, 0.99), st.floats(0, 30), st.integers(1, 6), st.booleans())
-def test_push_and_sweep_equal_powers_of_the_chain(seed, alpha, beta, hops, counts):
+def test_push_spread_and_sweep_equal_powers_of_the_chain(seed, alpha, beta, hops, counts):
     graph, method = awkward_graph(seed, 25, 19), Absorbing(alpha=alpha, beta=beta, hops=hops, counts=counts)
     expected = dense.walk(graph, alpha, beta, hops + 1, counts)
-    for kind in (Push, Sweep):
+    for kind in (Push, Spread, Sweep):
         assert_allclose(unnormalised(method, graph, kind)[:, 0], expected, atol=1e-13)
         terms = unnormalised(method, graph, kind, np.eye(hops + 1))
         assert_allclose(method.hop_weights() @ terms, expected, atol=1e-13)
@@ -96,17 +95,20 @@ def test_danglers_can_link_to_the_most_similar_of_a_subset():
     assert_allclose(method.fit(GRAPH).score(EVERYONE), dense.normalised(expected), atol=1e-13)
 
 
-def test_the_walk_pushes_for_a_few_users_and_sweeps_for_all():
-    graph = awkward_graph(0, 400, 40)
-    walk = Absorbing(alpha=0.5, beta=1, hops=5)
-    swept = [next(walk.score_grid([walk], graph, Query(np.arange(n), 40))).items is not None for n in (2, 400)]
-    assert swept == [False, True]
+@pytest.mark.parametrize(("hops", "users", "way"), [(1, 2, Push), (8, 32, Spread), (8, 400, Sweep)])
+def test_the_walk_takes_the_cheapest_way(monkeypatch, hops, users, way):
+    taken = set()
+    for kind in (Push, Spread, Sweep):
+        monkeypatch.setattr(kind, "__call__", lambda self, *_: taken.add(type(self)))
+    model = Absorbing(alpha=0.5, beta=1, hops=hops).fit(awkward_graph(0, 400, 160))
+    list(model.tiles([model], Query(np.arange(users), 160)))
+    assert taken == {way}
 
 
 def test_lists_from_a_single_precision_sweep_have_the_exact_scores(monkeypatch):
     graph, walk = awkward_graph(0, 400, 90), Absorbing(alpha=0.5, beta=1, hops=5)
     exact = bench.recommend(graph, walk)["score"]
-    monkeypatch.setattr("bench.methods.absorbing._CACHED_USERS", 0)
+    monkeypatch.setattr("bench.numerics.propagation._CACHED_NODES", 0)
     assert 0 < np.abs(bench.recommend(graph, walk)["score"] / exact - 1).max() < 1e-6
 
 

@@ -59,7 +59,7 @@ class NearestUsers:
     include_self: bool
 
     def score(self, users: np.ndarray) -> np.ndarray:
-        return self._mean(self.basis.search(np.asarray(users), self.size, self.include_self))
+        return self._mean(self.basis.search(users, self.size, self.include_self))
 
     @staticmethod
     def tiles(models: Sequence["NearestUsers"], query: Query) -> Iterator[Tile]:

@@ -51,7 +51,7 @@ class Series:
     coefficients: np.ndarray
 
     def score(self, users: np.ndarray) -> np.ndarray:
-        return propagated(self.basis, self.coefficients, np.asarray(users))
+        return propagated(self.basis, self.coefficients, users)
 
     @staticmethod
     def tiles(models: Sequence["Series"], query: Query) -> Iterator[Tile]:

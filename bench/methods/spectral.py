@@ -27,7 +27,7 @@ class Spectral:
 
     >>> from bench import make_graph
     >>> Spectral(rank=2).fit(make_graph([[1, 0, 0], [1, 1, 0], [0, 1, 1]])).score([0]).round(2)
-    array([[-0.01, -0.96, -2.54]])
+    array([[-0.01, -1.08, -2.37]])
 
     Dhillon, "Co-clustering Documents and Words using Bipartite Spectral Graph Partitioning", KDD 2001, as in §4 of
     Singh et al.

@@ -10,7 +10,7 @@ from bench.numerics.lanes import popcount, prefetch
 from bench.numerics.products import spread_row
 from bench.numerics.ranks import TIE_TOLERANCE
 from bench.numerics.similarity import inverse_norms, is_binary
-from bench.numerics.threads import Rows, compiled, in_parallel, rows_of
+from bench.numerics.threads import Rows, checked_rows, compiled, in_parallel, rows_of
 
 _WORDS = 64  # of 64 candidates each, whose counters stay in the nearest cache
 _BYTES_A_LINK = 16  # the most that bitmaps may take, which is about what lists would
@@ -62,7 +62,14 @@ class CosineIndex:
 
     def search(self, queries: np.ndarray, size: int, include_self: bool = False) -> Neighbours:
         heaps = np.zeros((len(queries), max(1, min(size, len(self.candidates.rows)))))
-        arguments = queries.astype(np.int64), self.vectors, self.scales, self.candidates, include_self, heaps
+        arguments = (
+            checked_rows(queries, len(self.scales)),
+            self.vectors,
+            self.scales,
+            self.candidates,
+            include_self,
+            heaps,
+        )
         pieces = in_parallel(_search, len(queries), *arguments)
         counts, rows, cosines = (np.concatenate(part) for part in zip(*pieces, strict=True))
         starts = np.append(0, np.cumsum(counts)).astype(np.int32)

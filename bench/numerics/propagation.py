@@ -15,7 +15,7 @@ from bench.numerics.lanes import LANES
 from bench.numerics.push import Push
 from bench.numerics.spread import Spread
 from bench.numerics.sweep import Sweep
-from bench.numerics.threads import thread_count
+from bench.numerics.threads import checked_rows, thread_count
 from bench.numerics.tiles import TILE_CELLS, Query, Tile
 
 _LANE_STEP_COST = 1.5  # in steps of a push
@@ -26,6 +26,7 @@ _MOST_SHARED_HOPS = 32  # past this, holding every hop's term costs more than wa
 
 def propagated(chain: Chain, coefficients: np.ndarray, users: np.ndarray) -> np.ndarray:
     """`Σ cₖ UᵏG` at the rows of `users`."""
+    users = checked_rows(users, len(chain.jumps))
     out, mix = np.empty((len(users), 1, chain.absorption.shape[1])), coefficients[None]
     (_by_users(chain, mix, users) or Sweep(chain, mix))(users, out)
     return out[:, 0]

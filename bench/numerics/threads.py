@@ -52,3 +52,11 @@ def rows_of(matrix: sp.csr_array) -> Rows:
     """
     starts, columns = (np.require(a, np.int32, ["C", "W"]).view(np.uint32) for a in (matrix.indptr, matrix.indices))
     return starts, columns, np.require(matrix.data, np.float64, ["C", "W"])
+
+
+def checked_rows(rows: np.ndarray, count: int) -> np.ndarray:
+    """Positions that a caller asks for. Compiled loops check no bounds, and would crash on a wrong one."""
+    rows = np.asarray(rows, np.int64)
+    if len(rows) and not 0 <= rows.min() <= rows.max() < count:
+        raise IndexError(f"positions must be from 0 to {count - 1}")
+    return rows
