@@ -1,5 +1,6 @@
 """Record finished runs in MLflow: a parent for the experiment, and a child for each method."""
 
+import contextlib
 import logging
 import os
 import re
@@ -8,116 +9,154 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-import filelock
 import pandas as pd
 
 from bench.errors import BenchError
 from bench.report.folder import RAW_ID_TABLES, RunFolder
 from bench.results import Results
 
-_STORE, _ARTIFACTS = Path("mlflow.db"), Path("mlruns")  # relative, since `?` or `%` in a path derails a SQLite URI
+_DEFAULT_STORE = "sqlite:///mlflow.db"  # relative, since `?` or `%` in a path derails a SQLite URI
 _QUIET_AND_QUICK = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0",
     "MLFLOW_HTTP_REQUEST_TIMEOUT": "5",
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
-    "MLFLOW_LOGGING_LEVEL": "ERROR",
+    "MLFLOW_LOGGING_LEVEL": "CRITICAL",
 }
 _NOT_GENERATIVE = {"mlflow.experimentKind": "custom_model_development"}  # or the UI opens on traces, not runs
-_PATIENCE_SECONDS = 30
+_PARENT = "mlflow.parentRunId"
+_PATIENCE_SECONDS = 60
 
 
 class Tracker:
-    """Opens the store in the background while the study runs, which hides the seconds that MLflow takes to start."""
+    """Prepares the store in the background while the study runs, which hides the seconds that MLflow takes to start."""
 
     def __init__(self, experiment: str) -> None:
         for name, value in _QUIET_AND_QUICK.items():
             os.environ.setdefault(name, value)
-        self._remote = os.environ.get("MLFLOW_TRACKING_URI")
-        self._opened: Future[tuple[Any, str]] = Future()
-        threading.Thread(target=self._open, args=(experiment,), daemon=True).start()
+        self._name, self._uri = experiment, os.environ.get("MLFLOW_TRACKING_URI") or _DEFAULT_STORE
+        self._local = self._uri.startswith("sqlite")
+        self._prepared: Future[None] = Future()
+        threading.Thread(target=self._prepare, daemon=True).start()
 
     @property
     def where(self) -> str:
-        return re.sub(r"//[^/]*@", "//", self._remote) if self._remote else f"sqlite:///{_STORE}"  # no passwords
+        return re.sub(r"//[^/]*@", "//", self._uri)  # no passwords
 
     def log(self, results: Results, folder: Path, jobs: Sequence[tuple[Results, Path]] = ()) -> None:
         """Log a run, with a sweep's jobs below it. Any failure becomes a one-line `BenchError`."""
-        try:
-            parent = self._log_run(results, folder, {})
-            for job in jobs:
-                self._log_run(*job, parent)
-        except Exception as error:
-            cause = type(error).__name__ if self._remote else f"{type(error).__name__}: {error}".splitlines()[0]
-            raise BenchError(f"MLflow at {self.where} did not take this run ({cause}). The results are safe") from error
-
-    def _open(self, name: str) -> None:
-        try:
+        with self._explaining("did not take this run"):
+            self._prepared.result(_PATIENCE_SECONDS)
             from mlflow import MlflowClient
 
-            logging.getLogger("alembic").setLevel(logging.ERROR)
-            if self._remote and not self._remote.startswith("sqlite"):
-                client = MlflowClient(self._remote)
-                self._opened.set_result((client, _experiment(client, name, None)))
-                return
-            store = Path(self._remote.removeprefix("sqlite:///")) if self._remote else _STORE
-            with filelock.FileLock(f"{store}.lock", timeout=_PATIENCE_SECONDS):
-                if not store.exists():  # built aside, since a store whose making is cut short never opens
-                    fresh = Path(f"{store}.new")
-                    for leftover in (fresh, Path(f"{fresh}-journal")):
-                        leftover.unlink(missing_ok=True)
-                    MlflowClient(f"sqlite:///{fresh}").get_experiment_by_name(name)
-                    fresh.replace(store)
-                client = MlflowClient(f"sqlite:///{store}")
-                artifacts = (store.parent / _ARTIFACTS / name).resolve().as_uri()
-                self._opened.set_result((client, _experiment(client, name, artifacts)))
-        except Exception as error:
-            self._opened.set_exception(error)
+            client = MlflowClient(self._uri)
+            with _Runs(client, self._experiment(client)) as runs:
+                top = runs.add(results, {})
+                uploads = {top: _shareable(results, folder)}
+                uploads |= {runs.add(job, {_PARENT: top}): _shareable(job, path) for job, path in jobs}
+        with self._explaining("took this run's metrics but not all its files"):
+            for run, files in uploads.items():
+                for file in files:
+                    client.log_artifact(run, str(file))
 
-    def _log_run(self, results: Results, folder: Path, above: dict[str, str]) -> dict[str, str]:
+    def _prepare(self) -> None:
+        try:
+            from bench.report.mlflow_store import prepare
+
+            logging.getLogger("alembic").setLevel(logging.ERROR)
+            prepare(self._uri, self.where)
+            self._prepared.set_result(None)
+        except Exception as error:
+            self._prepared.set_exception(error)
+
+    def _experiment(self, client: Any) -> str:
+        from mlflow.entities import ViewType
+
+        from bench.report.mlflow_store import artifact_root, follow_move
+
+        if not self._local:
+            return _active_experiment(client, self._name, None)
+        for each in client.search_experiments(ViewType.ALL):
+            if _NOT_GENERATIVE.items() <= each.tags.items():  # others' experiments keep the place they were given
+                follow_move(self._uri, each.experiment_id, each.artifact_location)
+        return _active_experiment(client, self._name, (artifact_root(self._uri) / self._name).as_uri())
+
+    @contextlib.contextmanager
+    def _explaining(self, outcome: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            detail = f": {error}" if self._local else ""  # a server's error may quote its password
+            cause = error if isinstance(error, BenchError) else f"{type(error).__name__}{detail}".splitlines()[0]
+            raise BenchError(f"MLflow at {self.where} {outcome} ({cause}). The results are safe") from error
+
+
+class _Runs:
+    """The MLflow runs of one command. They are finished together, or else deleted."""
+
+    def __init__(self, client: Any, experiment: str) -> None:
+        self._client, self._experiment, self._made = client, experiment, list[str]()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        for run in reversed(self._made):
+            (self._client.delete_run if failure else self._client.set_terminated)(run)
+
+    def add(self, results: Results, above: dict[str, str]) -> str:
         facts, data = results.facts, results.facts.get("data", {})
-        tags = {"mlflow.source.git.commit": facts["commit"], "mlflow.source.name": facts["command"][:5000]}
+        tags = {"mlflow.source.git.commit": facts["commit"], "mlflow.source.name": facts["command"]}
         tags |= {"dataset": data.get("label"), **dict(_flattened(data.get("checksums", {}), "sha256."))}
-        tags = {_legal(name): value for name, value in tags.items() if value}
+        failed = dict(_flattened(facts.get("failed", {}), "failed."))
         name = ": ".join(filter(None, [facts["experiment"], facts.get("swept") or data.get("label")]))
-        run = self._record(name, tags | above, dict(_flattened(facts["settings"])), pd.DataFrame(), folder)
-        parent = {"mlflow.parentRunId": run}
+        run = self._record(name, tags | failed | above, dict(_flattened(facts["settings"])), pd.DataFrame())
         if results.kind != "sweep" and "metrics" in results.tables:
             chosen = results.tables.get("parameters", pd.DataFrame(columns=["method", "name", "value"]))
             for method, rows in results["metrics"].groupby("method", sort=False):
                 by_name = chosen[chosen["method"] == method].groupby("name")["value"]
-                self._record(str(method), tags | parent, {name: _each(values) for name, values in by_name}, rows)
-        return parent
+                self._record(str(method), tags | {_PARENT: run}, {key: _each(each) for key, each in by_name}, rows)
+        return run
 
-    def _record(
-        self, name: str, tags: dict[str, str], settings: dict[Any, Any], rows: pd.DataFrame, folder: Path | None = None
-    ) -> str:
-        client, experiment = self._opened.result(_PATIENCE_SECONDS)
+    def _record(self, name: str, tags: dict[str, str], settings: dict[Any, Any], rows: pd.DataFrame) -> str:
         from mlflow.entities import Metric, Param
 
-        run, now = client.create_run(experiment, tags=tags, run_name=name).info.run_id, int(time.time() * 1000)
+        now = int(time.time() * 1000)
         metrics = [
             Metric(_legal(row["metric"]) + suffix, float(row[column]), now, 0 if pd.isna(row["k"]) else int(row["k"]))
             for row in rows.to_dict("records")
             for column, suffix in (("value", ""), ("ci_low", "_ci_low"), ("ci_high", "_ci_high"))
             if pd.notna(row[column])
         ]
-        client.log_batch(run, metrics, [Param(_legal(key), str(value)[:6000]) for key, value in settings.items()])
-        for file in RunFolder(folder).files() if folder else ():
-            if file.stem not in RAW_ID_TABLES:  # a server is shared, and these quote the user's data
-                client.log_artifact(run, str(file))
-        client.set_terminated(run)
+        tags = {_legal(key): value[:5000] for key, value in tags.items() if value}
+        self._made.append(run := self._client.create_run(self._experiment, tags=tags, run_name=name).info.run_id)
+        self._client.set_terminated(run, "FAILED")  # what stands if the server or this process dies, and not RUNNING
+        self._client.log_batch(run, metrics, [Param(_legal(key), str(value)[:6000]) for key, value in settings.items()])
         return run
 
 
-def _experiment(client: Any, name: str, artifacts: str | None) -> str:
-    found = client.get_experiment_by_name(name)
-    if found and found.lifecycle_stage == "deleted":  # its name stays taken
-        client.restore_experiment(found.experiment_id)
-    return found.experiment_id if found else client.create_experiment(name, artifacts, _NOT_GENERATIVE)
+def _active_experiment(client: Any, name: str, artifacts: str | None) -> str:
+    """A deleted experiment keeps its name, and restoring it would restore its runs, so the next gets a number."""
+    from mlflow import MlflowException
+
+    numbered, number = name, 1
+    while (found := client.get_experiment_by_name(numbered)) and found.lifecycle_stage == "deleted":
+        numbered = f"{name} ({(number := number + 1)})"
+    try:
+        return found.experiment_id if found else client.create_experiment(numbered, artifacts, _NOT_GENERATIVE)
+    except MlflowException as error:
+        if error.error_code != "RESOURCE_ALREADY_EXISTS":
+            raise
+        return client.get_experiment_by_name(numbered).experiment_id  # another run has just made it
+
+
+def _shareable(results: Results, folder: Path) -> list[Path]:
+    """A server is shared, so files that quote the user's data stay here. All that is drawn of recommendations does."""
+    files = [file for file in RunFolder(folder).files() if file.stem not in RAW_ID_TABLES]
+    return [file for file in files if "recommendations" not in results.tables or file.stem in ("run", *results.tables)]
 
 
 def _each(values: pd.Series) -> str:
