@@ -1,5 +1,6 @@
 import os
 import signal
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pytest
 from conftest import TINY
 
 import bench
+from bench.cli.main import main
 from bench.methods.absorbing import Absorbing
 from bench.methods.cosine import Cosine
 from bench.methods.popularity import Popularity
@@ -44,22 +46,94 @@ def test_a_failing_job_loses_no_other_and_is_not_cached(cli, tmp_path):
     assert set(bench.read_run(tmp_path / "out")["metrics"]["job"]) == {0, 2}
 
 
-def test_a_killed_sweep_resumes(cli, tmp_path):
-    (tmp_path / "fatal.py").write_text(
-        "import dataclasses, os, numpy\n"
-        "@dataclasses.dataclass(frozen=True)\n"
-        "class Fatal:\n"
-        "    level: int = 0\n"
-        "    def fit(self, graph):\n"
-        "        if self.level and os.environ.get('DIE'): os.kill(os.getpid(), 9)\n"
-        "        return self\n"
-        "    def score(self, users): return numpy.zeros((len(users), 435))\n"
-    )
-    arguments = *QUICK, "methods.fatal._target_=fatal.py:Fatal", "methods.fatal.level=0,1"
-    cli(*arguments, status=-9, env={"DIE": "1"})
-    done = cli(*arguments)
-    assert "job 0 6 of 6 results" in done.stderr
-    assert "job 1 4 of 6 results" in done.stderr
+FATED = """
+import dataclasses, os, pathlib, signal, sys, time
+import pandas as pd, psutil
+from bench.studies.chain import ChainExample
+
+@dataclasses.dataclass(frozen=True)
+class Fated(ChainExample):
+    fate: str = "fine"
+
+    def run(self, context):
+        fuse = pathlib.Path("fuse")
+        if self.fate == "killed":
+            psutil.Process().kill()
+        if self.fate == "exits":
+            sys.exit(0)
+        if self.fate == "orphaned" or (self.fate in ("orphaned_once", "stopped") and not fuse.exists()):
+            fuse.touch()
+            os.kill(os.getppid(), signal.SIGINT if self.fate == "stopped" else signal.SIGKILL)
+            time.sleep(60)
+            pathlib.Path("outlived").touch()
+        if self.fate == "late":
+            while not fuse.exists():
+                time.sleep(0.1)
+            time.sleep(2)
+        results = super().run(context)
+        row = {"dataset": "d", "method": "A", "k": None, "metric": "pid", "value": os.getpid()}
+        results.tables["metrics"] = pd.DataFrame([row | {"ci_low": None, "ci_high": None}])
+        results.facts["failed"] = {"B": "ValueError: no"} if self.fate == "partial" else {}
+        return results
+"""
+
+
+@pytest.fixture
+def fated(tmp_path):
+    """The arguments of a sweep whose jobs end as `fate=` says. An orphaned job kills the process that started it."""
+    (tmp_path / "fated.py").write_text(FATED)
+    return "-m", "experiment=chain", "study=fated.py:Fated", "output_dir=out", "tracking=false", "report=false"
+
+
+def finished(tmp_path):
+    return bench.read_run(tmp_path / "out")["metrics"]["job"].tolist()
+
+
+@pytest.mark.parametrize("launcher", ["basic", "joblib hydra.launcher.n_jobs=2", "submitit_local"])
+def test_a_job_that_is_killed_or_exits_loses_no_other(cli, tmp_path, fated, launcher):
+    done = cli(*fated, "fate=killed,fine,exits,partial", *f"hydra/launcher={launcher}".split(), status=1)
+    assert finished(tmp_path) == [1, 3]
+    assert [line for line in done.stderr.splitlines() if line.startswith("error")] == [
+        "error: job 0 (fate=killed): it was killed (SIGKILL(-9)), as happens when memory runs out",
+        "error: job 2 (fate=exits): SystemExit: 0",
+        "error: job 3 (fate=partial): B failed: ValueError: no",
+        "error: 3 of 4 jobs failed; a rerun does only what is missing",
+    ]
+    assert ("logs are in" in done.stderr) == any(tmp_path.glob("out/.launcher*")) == (launcher == "submitit_local")
+
+
+def test_a_sweep_whose_every_job_lost_a_method_is_still_combined_and_shares_a_process(cli, tmp_path, fated):
+    assert "2 of 2 jobs failed" in cli(*fated, "fate=partial,partial", status=1).stderr
+    first, second = bench.read_run(tmp_path / "out")["metrics"]["value"]
+    assert first == second
+
+
+@pytest.mark.parametrize(("fate", "status"), [("orphaned_once", -9), ("stopped", 130)])
+def test_a_killed_sweep_leaves_nothing_running_and_resumes(cli, tmp_path, fated, fate, status):
+    cli(*fated, f"fate=fine,{fate}", status=status)  # returns once every process has closed its output
+    assert not (tmp_path / "outlived").exists()
+    cli(*fated, f"fate=fine,{fate}")
+    assert finished(tmp_path) == [0, 1]
+
+
+def test_a_killed_joblib_worker_loses_no_job(cli, tmp_path, fated):
+    done = cli(*fated, "fate=orphaned_once,late,fine", "hydra/launcher=joblib", "hydra.launcher.n_jobs=2")
+    assert ("restarting the unfinished jobs" in done.stderr, finished(tmp_path)) == (True, [0, 1, 2])
+
+
+def test_jobs_that_always_kill_joblibs_workers_end_the_sweep(cli, fated):
+    joblib = "hydra/launcher=joblib", "hydra.launcher.n_jobs=2"
+    done = cli(*fated, "fate=orphaned,orphaned,fine", *joblib, status=1)
+    assert "job 2 (fate=fine): it never started" in done.stderr
+
+
+def test_submitits_other_jobs_are_awaited_when_one_is_cancelled(tmp_path, fated, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "argv", sys.argv)
+    monkeypatch.setattr("submitit.Job._results_timeout_s", 0)
+    assert main([*fated, "fate=orphaned,late", "hydra/launcher=submitit_local"]) == 1
+    assert "job 0 (fate=orphaned): it was killed" in capsys.readouterr().err
+    assert finished(tmp_path) == [1]
 
 
 def test_an_empty_sweep_is_an_error(cli):
