@@ -47,7 +47,7 @@ def test_a_failing_job_loses_no_other_and_is_not_cached(cli, tmp_path):
 
 
 FATED = """
-import dataclasses, os, pathlib, signal, sys, time
+import dataclasses, multiprocessing, os, pathlib, signal, sys, time
 import pandas as pd, psutil
 from bench.studies.chain import ChainExample
 
@@ -66,6 +66,12 @@ class Fated(ChainExample):
             os.kill(os.getppid(), signal.SIGINT if self.fate == "stopped" else signal.SIGKILL)
             time.sleep(60)
             pathlib.Path("outlived").touch()
+        if self.fate == "fine":
+            (helper := multiprocessing.Process()).start()
+            helper.join()
+        if self.fate == "overdue":
+            os.kill(os.getppid(), signal.SIGUSR2)  # how submitit announces its time limit
+            time.sleep(60)
         if self.fate == "late":
             while not fuse.exists():
                 time.sleep(0.1)
@@ -94,7 +100,7 @@ def test_a_job_that_is_killed_or_exits_loses_no_other(cli, tmp_path, fated, laun
     done = cli(*fated, "fate=killed,fine,exits,partial", *f"hydra/launcher={launcher}".split(), status=1)
     assert finished(tmp_path) == [1, 3]
     assert [line for line in done.stderr.splitlines() if line.startswith("error")] == [
-        "error: job 0 (fate=killed): it was killed (SIGKILL(-9)), as happens when memory runs out",
+        "error: job 0 (fate=killed): it was killed, as happens when memory runs out",
         "error: job 2 (fate=exits): SystemExit: 0",
         "error: job 3 (fate=partial): B failed: ValueError: no",
         "error: 3 of 4 jobs failed; a rerun does only what is missing",
@@ -127,12 +133,17 @@ def test_jobs_that_always_kill_joblibs_workers_end_the_sweep(cli, fated):
     assert "job 2 (fate=fine): it never started" in done.stderr
 
 
-def test_submitits_other_jobs_are_awaited_when_one_is_cancelled(tmp_path, fated, monkeypatch, capsys):
+def test_submitits_other_jobs_are_awaited_when_one_is_cancelled_or_overdue(tmp_path, fated, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "argv", sys.argv)
     monkeypatch.setattr("submitit.Job._results_timeout_s", 0)
-    assert main([*fated, "fate=orphaned,late", "hydra/launcher=submitit_local"]) == 1
-    assert "job 0 (fate=orphaned): it was killed" in capsys.readouterr().err
+    assert (
+        main([*fated, "fate=orphaned,late,overdue", "hydra/launcher=submitit_local", "hydra.launcher.timeout_min=5"])
+        == 1
+    )
+    errors = capsys.readouterr().err
+    assert "job 0 (fate=orphaned): it was killed" in errors
+    assert "job 2 (fate=overdue): it reached submitit's time limit" in errors
     assert finished(tmp_path) == [1]
 
 

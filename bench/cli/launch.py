@@ -5,18 +5,19 @@ import json
 import sys
 import traceback
 from collections.abc import Callable, Iterable
+from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 from typing import Any
 
 from hydra.core.hydra_config import HydraConfig
-from joblib.externals.loky import BrokenProcessPool
 from omegaconf import DictConfig, OmegaConf
 
 from bench.cli.overrides import quoted
-from bench.cli.sweep_job import one_line, run_apart
+from bench.cli.sweep_job import one_line, run_apart, write_note
 from bench.errors import BenchError
 
 Launch = Callable[[Callable[[DictConfig], None], list[str]], None]
+_OUT_OF_TIME = "it reached submitit's time limit; raise hydra.launcher.timeout_min"
 
 
 def by_key(overrides: Iterable[str]) -> dict[str, str]:
@@ -58,17 +59,15 @@ class Jobs:
     def __call__(self, config: DictConfig) -> None:
         hydra = HydraConfig.get()
         number, overrides = hydra.job.num, hydra.overrides.task
-        if (ended := self.notes / f"{number}.ended").exists():
+        if (ended := self.notes / f"{number}.ended").exists():  # before a restart
             return
         name = self._note(number, overrides, "it was killed before it finished")
         arguments = [f"{key}={value}" for key, value in self._settings(overrides).items()]
         try:
-            settings = OmegaConf.to_container(config, resolve=True)
-            failure = run_apart(
-                self.folder / str(number), name, hydra.runtime.choices["experiment"], settings, arguments
-            )
+            job = name, hydra.runtime.choices["experiment"], OmegaConf.to_container(config, resolve=True), arguments
+            failure = run_apart(self.notes / f"{number}.reply", self.folder / str(number), *job)
         except Exception as error:
-            failure = one_line(error)
+            failure = _OUT_OF_TIME if "timed-out" in str(error) else one_line(error)
         self._note(number, overrides, failure)
         ended.touch()
 
@@ -85,9 +84,10 @@ class Jobs:
     def _note(self, number: int, overrides: Iterable[str], error: str | None) -> str:
         """Return the job's name."""
         swept = {key: value for key, value in self._settings(overrides).items() if self._is_swept(key, value)}
-        name, draft = " ".join(f"{key}={value}" for key, value in swept.items()), self.notes / f"{number}.draft"
-        draft.write_text(json.dumps({"number": number, "name": name, "swept": swept, "error": error}))
-        draft.replace(draft.with_suffix(".json"))
+        name = " ".join(f"{key}={value}" for key, value in swept.items())
+        write_note(
+            self.notes / f"{number}.json", json.dumps({"number": number, "name": name, "swept": swept, "error": error})
+        )
         return name
 
     def _settings(self, overrides: Iterable[str]) -> dict[str, str]:
@@ -99,5 +99,5 @@ class Jobs:
         def bare(text: str) -> str:
             return "".join(letter for letter in text if letter not in " '\"\\")
 
-        typed = self.typed.get(key)  # none if it comes from hydra.sweeper.params
-        return typed is None or (bare(typed) != bare(value) and ("," in typed or "(" in typed))
+        typed = self.typed.get(key, value)
+        return bare(typed) != bare(value) and ("," in typed or "(" in typed)
