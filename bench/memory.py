@@ -1,6 +1,7 @@
 """Refuse work that cannot fit, before anything is allocated."""
 
 import contextlib
+import logging
 import os
 from pathlib import Path, PurePosixPath
 
@@ -16,6 +17,7 @@ _V2 = "memory.max", "memory.current", ("active_file", "inactive_file")
 
 def require_memory(size: float, purpose: str) -> None:
     """Raise `Infeasible` if `size` bytes exceed the available memory."""
+    logging.getLogger(__name__).debug("%d bytes for %s", size, purpose)
     if size > (available := available_memory()):
         raise Infeasible(f"needs about {size / 1e9:.3g} GB for {purpose}, and {available / 1e9:.3g} GB is available")
 

@@ -5,6 +5,8 @@ from typing import Any
 
 import pandas as pd
 
+SECOND = "second_"  # starts the name of a table that was made under the second reading
+
 
 @dataclass
 class Results:
@@ -20,6 +22,12 @@ class Results:
 
     def __getitem__(self, name: str) -> pd.DataFrame:
         return self.tables[name]
+
+    @property
+    def second(self) -> "Results | None":
+        """The same run under its second reading, if it has one."""
+        own = {name.removeprefix(SECOND): table for name, table in self.tables.items() if name.startswith(SECOND)}
+        return Results(self.kind, self.tables | own, self.facts) if own else None
 
     def __repr__(self) -> str:
         return f"Results with the tables {', '.join(self.tables)}"

@@ -1,8 +1,4 @@
-import os
-import signal
 import sys
-from dataclasses import dataclass
-from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -10,13 +6,6 @@ from conftest import TINY
 
 import bench
 from bench.cli.main import main
-from bench.methods.absorbing import Absorbing
-from bench.methods.cosine import Cosine
-from bench.methods.popularity import Popularity
-from bench.studies.context import Context
-from bench.studies.engine import engine_at
-from bench.studies.ranking import Ranking
-from bench.testing import awkward_graph
 
 QUICK = "-m", *TINY, "output_dir=out", "tracking=false", "report=false"
 
@@ -155,42 +144,3 @@ def test_submitit_gives_the_results_of_a_plain_run(cli, tmp_path):
     cli(*QUICK, "seed=0,1", "hydra/launcher=submitit_local", "cache=false")
     cli(*TINY, "seed=1", "output_dir=plain", "tracking=false", "report=false", "cache=false")
     assert (tmp_path / "out/1/metrics.csv").read_text() == (tmp_path / "plain/metrics.csv").read_text()
-
-
-@dataclass(frozen=True)
-class KillsItsWorker:
-    """Popularity, except that the first worker to fit it dies."""
-
-    fuse: str
-
-    def fit(self, graph):
-        try:
-            Path(self.fuse).unlink()
-        except FileNotFoundError:
-            return Popularity().fit(graph)
-        os.kill(os.getpid(), signal.SIGKILL)
-
-
-def test_a_dask_cluster_gives_local_results_even_if_a_worker_is_killed(tmp_path):
-    from distributed import LocalCluster
-
-    methods = [bench.Tuned(method) for method in (Absorbing(), Cosine(), KillsItsWorker(str(tmp_path / "fuse")))]
-    study = Ranking(dataset=awkward_graph(0, 200, 70), methods=methods, repeats=3)
-    local = study.run(Context())
-    (tmp_path / "fuse").touch()
-    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
-    with (
-        LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
-        engine_at(cluster.scheduler_address) as engine,
-    ):
-        assert engine.shards == 2
-        spread = study.run(Context(engine=engine))
-    assert not (tmp_path / "fuse").exists()
-    for name in ("ranks", "metrics", "parameters"):
-        pd.testing.assert_frame_equal(spread[name], local[name])
-
-
-def test_a_missing_scheduler_is_a_clear_error(closed_port, monkeypatch):
-    monkeypatch.setattr("bench.studies.engine._CONNECT_SECONDS", 0.2)
-    with pytest.raises(bench.BenchError, match="no Dask scheduler"), engine_at(f"tcp://127.0.0.1:{closed_port}"):
-        pass

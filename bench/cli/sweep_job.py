@@ -20,6 +20,7 @@ from typing import Any
 
 import psutil
 
+from bench.console import spell_out_streams
 from bench.errors import BenchError
 
 
@@ -97,4 +98,5 @@ def _run(path: Path, name: str, experiment: str, settings: Any, arguments: list[
 
 
 if __name__ == "__main__":
+    spell_out_streams()
     _serve(int(sys.argv[1]))

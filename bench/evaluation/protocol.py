@@ -66,7 +66,7 @@ class Protocol:
 
     def facts(self) -> dict[str, Any]:
         evaluation = self.evaluation
-        named = {"name": self.name, "split": self.split.kind, "search": self.search.kind}
+        named = {"name": self.name, "split": self.split.kind, "search": self.search.kind, "utility": evaluation.utility}
         return named | {
             "objective": evaluation.objective,
             "cutoffs": list(evaluation.cutoffs),

@@ -10,7 +10,7 @@ from bench.evaluation.intervals import interval, resampled_sums, wilson
 from bench.evaluation.metrics import ACCURACY, OF_LISTS, R_SCORES, Evaluation, HeldOut, at_each, hits
 
 POPULARITY_BINS = 10
-USER_GROUPS = 5
+_LEAST_SHARE = 0.05  # of the test links, in a group of users
 _GROUPED_BY = ("items", "friends")
 
 
@@ -40,13 +40,15 @@ def summarise(
     for name, k in zip(at_each("rare_recall", evaluation.cutoffs), evaluation.cutoffs, strict=True):
         found = [*(hits(each.above, each.tied, k) for each in tested.values()), 1]
         terms[name] = np.vstack([held.summed(each * (bins == bins.max())) for each in found])
+    warm, objective = links["items"].to_numpy() > 0, terms[evaluation.objective]
+    terms[f"warm_{evaluation.objective}"] = objective * warm[firsts]
     compared, groups = list(terms), {}
     for by in _GROUPED_BY:
         sizes = links[by].to_numpy()
-        numbers = even_bins(sizes, USER_GROUPS)
-        for number in range(numbers.max() + 1):
+        numbers = doubling_groups(sizes)
+        for number in np.unique(numbers):
             inside = numbers == number
-            terms[f"{by} {number}"] = terms[evaluation.objective] * inside[firsts]
+            terms[f"{by} {number}"] = objective * inside[firsts]
             span = {"by": by, "least": sizes[inside].min(), "most": sizes[inside].max(), "links": inside.sum()}
             groups[f"{by} {number}"] = span | {"metric": evaluation.objective}
 
@@ -60,6 +62,8 @@ def summarise(
         means = [each.of_lists[name].mean() for each in tested.values()]
         estimates[name] = _Estimate(np.array([means, [np.nan] * len(means)]))
     every = evaluation.names(R_SCORES + ACCURACY + OF_LISTS)
+    if warm.any() and warm.mean() < 1 - _LEAST_SHARE:
+        every.append(f"warm_{evaluation.objective}")
     metrics = [estimates[name].table(method=methods, k=pd.NA, metric=name) for name in every]
     return {
         "metrics": pd.concat(metrics).sort_index(kind="stable").reset_index(drop=True),
@@ -69,6 +73,17 @@ def summarise(
             [estimates[name].table(method=methods, **span) for name, span in groups.items()], ignore_index=True
         ),
     }
+
+
+def doubling_groups(sizes: np.ndarray) -> np.ndarray:
+    """Number sizes into the groups 0, 1, 2 to 3, 4 to 7 and so on. A thin group joins its neighbour."""
+    levels = np.frexp(sizes)[1]
+    groups, current, filled = np.zeros(levels.max() + 1, int), 0, 0.0
+    for level, share in enumerate(np.bincount(levels) / len(sizes)):
+        groups[level], filled = current, filled + share
+        if filled >= _LEAST_SHARE:
+            current, filled = current + 1, 0.0
+    return np.minimum(groups, current - 1)[levels]
 
 
 def even_bins(values: np.ndarray, count: int) -> np.ndarray:

@@ -34,7 +34,7 @@ class Spectral:
     """
 
     matrix: Literal["G", "UtG", "UG"] = "G"
-    rank: PositiveInt | None = tuned(2, 4, 8, 16, 32, 64)
+    rank: PositiveInt | None = tuned(2, 4, 8, 16, 32, 64, 128, 256)
     scaling: bool = True  # by row and column sums to the power -1/2, before and after the decomposition
     distance: Literal["euclidean", "cosine", "dot"] = "euclidean"
     counts: bool = False

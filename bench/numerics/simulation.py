@@ -3,7 +3,7 @@
 import numpy as np
 
 from bench.numerics.chain import Chain
-from bench.numerics.threads import Rows, compiled, in_parallel, rows_of
+from bench.numerics.threads import Rows, checked_rows, compiled, in_parallel, rows_of
 
 
 class Simulation:
@@ -15,7 +15,17 @@ class Simulation:
         """The share of each user's walks that ends at each item. A user's seed alone decides their walks."""
         out = np.zeros((len(users), self.chain.absorption.shape[1]))
         links = self._steps, self._absorption, self.chain.jumps
-        in_parallel(_simulate, len(users), users.astype(np.int64), seeds, float(alpha), hops, walks, *links, out)
+        in_parallel(
+            _simulate,
+            len(users),
+            checked_rows(users, len(self.chain.jumps)),
+            seeds,
+            float(alpha),
+            hops,
+            walks,
+            *links,
+            out,
+        )
         return out
 
 

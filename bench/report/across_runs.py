@@ -7,7 +7,7 @@ import pandas as pd
 
 from bench.report.items import Chart, Table, cells, contrasts, with_interval
 from bench.report.ranking_charts import recall_panel
-from bench.report.style import Looks, legend, looks
+from bench.report.style import Looks, curve, legend, looks
 from bench.results import Results
 
 if TYPE_CHECKING:
@@ -21,13 +21,29 @@ def spectral_recall(*runs: Results) -> Chart:
     }
     title = "Figure 5. Spectral-A against Spectral-B: recall at 10 against item popularity"
     draw = partial(_recall_panels, panels, looks(runs[0]["methods"]))
-    return Chart("spectral", title, draw, "Bands are 95% Wilson intervals.", (7.0, 3.3))
+    return Chart("spectral", title, draw, "Intervals are Wilson's, at 95%.", (7.0, 3.3))
 
 
 def _recall_panels(panels: dict[str, pd.DataFrame], styles: Looks, figure: "Figure") -> None:
-    for axes, (title, bins) in zip(figure.subplots(1, len(panels)), panels.items(), strict=True):
-        recall_panel(axes, bins, styles, bins["ci_high"].max())
+    for axes, (title, bins) in zip(figure.subplots(1, len(panels), sharey=True), panels.items(), strict=True):
+        recall_panel(axes, bins, styles, max(each["ci_high"].max() for each in panels.values()))
         axes.set_title(title)
+        axes.label_outer()
+    legend(figure)
+
+
+def homophily(sweep: Results) -> Chart:
+    title = f"How alike friends must be for the walk to win: {sweep.facts['data']['label']}"
+    return Chart("homophily", title, partial(_homophily, sweep), "Bands are 95% intervals. Utility is as printed.")
+
+
+def _homophily(sweep: Results, figure: "Figure") -> None:
+    axes, styles = figure.subplots(), looks(sweep["methods"])
+    for method, rows in sweep["metrics"].query("metric == 'r_population'").groupby("method", sort=False):
+        curve(axes, rows["dataset.homophily"], rows, styles[str(method)])
+    axes.set(
+        xlabel="Homophily: friends' mean item cosine over that of shuffled links, less 1", ylabel="Rₚ", ylim=(0, None)
+    )
     legend(figure)
 
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from bench.report.across_runs import ablation, leaderboard, overtaking, spectral_recall
-from bench.report.claims import Runs, ledger, ledger_table
+from bench.report.across_runs import ablation, homophily, leaderboard, overtaking, spectral_recall
 from bench.report.items import Item, items_of
+from bench.report.ledger import counts, ledger_table
 from bench.report.readings import readings_chart, readings_table
+from bench.report.verdicts import Runs
 
 
 @dataclass(frozen=True)
@@ -47,11 +48,14 @@ CATALOGUE = {
         _from("gaming_large", _RECALL, "singh_figure_3", "Singh, Figure 3"),
         _from("nips_absorbing", "scores", "singh_table_3", "Singh, Table 3"),
         _from("nips_absorbing", _RECALL, "singh_figure_4", "Singh, Figure 4"),
+        _from("nips_rare_words", "scores", "rare_words_scores", "Table 3 from 60,000 test links"),
         _from("nips_rare_words", _RECALL, "rare_words", "Figure 4 from 60,000 test links"),
         _made(spectral_recall, "singh_figure_5", "Singh, Figure 5", "gaming_small", "nips_absorbing"),
         _from("nips_absorbing", "surface_1", "nips_surface", "Singh, §6.5: learning (α, β)"),
-        _made(readings_table, "readings_table", "Why Table 3 differs", "nips_readings"),
-        _made(readings_chart, "readings", "Why Table 3 differs, as a figure", "nips_readings"),
+        _from("nips_explained", "explained", "table_3_explained", "What Table 3's authors computed"),
+        _from("nips_explained", "evidence", "table_3_evidence", "The same, as a table"),
+        _made(readings_table, "readings_table", "Table 3 under every reading", "nips_readings"),
+        _made(readings_chart, "readings", "The same, as a figure", "nips_readings"),
         _from("gaming_statistics", "calibration", "gaming_calibration", "The synthetic gaming data"),
         _from("gaming_statistics", "distributions", "gaming_distributions", "Its distributions"),
         _from("kernels_movielens", "rmse_against_k", "kunegis_prediction", "Kunegis, prediction"),
@@ -70,7 +74,7 @@ CATALOGUE = {
         _from("utility_tradeoff", "utility_tradeoff", "utility_tradeoff", "The price of ranking for utility"),
         _from("leaderboard_nips", _RECALL, "nips_leaderboard_recall", "NIPS: the leaderboard's recall"),
         _from("leaderboard_gaming", _RECALL, "gaming_leaderboard_recall", "Gaming: the leaderboard's recall"),
-        _from("homophily", "sweep_plot", "homophily", "Homophily, among 100,000 synthetic users"),
+        _made(homophily, "homophily", "Homophily, among 100,000 synthetic users", "homophily"),
         _made(overtaking, "homophily_overtaking", "Where the walk overtakes", "homophily"),
         *(
             _from(f"compare_{data}", item, f"{data}_{name}", f"{title}: {about}")
@@ -82,6 +86,8 @@ CATALOGUE = {
                 ("by_user", "by_user", "by the user's items and friends"),
             )
         ),
+        _from("benchmark_lastfm", "scores", "benchmark_lastfm", "Today's methods on Last.fm's published split"),
+        _from("memory", "estimates", "memory", "Estimates of memory against what was used"),
         _from("monte_carlo", "error_curves", "monte_carlo", "Simulating the walk"),
         _from("walk_scaling", "cost_curves", "walk_scaling", "The walk up to ten million users"),
         _from("walk_scaling", "cost_table", "walk_scaling_table", "The same, as a table"),
@@ -100,8 +106,7 @@ def _r_populations(runs: Runs, *names: str) -> dict[str, Any]:
 
 def _papers_headline(runs: Runs) -> dict[str, Any]:
     table_3 = _r_populations(runs, "nips_absorbing")["nips_absorbing"]
-    verdicts = ledger(runs)["verdict"].value_counts().sort_index()
-    return {"claims": verdicts.to_dict(), "nips": {name: table_3[name] for name in ("Absorbing-10", "Cosine-10")}}
+    return {"claims": counts(runs), "nips": {name: table_3[name] for name in ("Absorbing-10", "Cosine-10")}}
 
 
 def _further_headline(runs: Runs) -> dict[str, Any]:

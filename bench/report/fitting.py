@@ -6,6 +6,7 @@ import pandas as pd
 
 from bench.report import ranking_charts as charts
 from bench.report.items import Chart, Item, Table, metric_name
+from bench.report.published import paper_of, readings_of
 from bench.report.style import looks
 from bench.results import Results
 
@@ -28,24 +29,36 @@ def _edges(results: Results) -> pd.DataFrame:
 
 def _tuning(results: Results) -> list[Item]:
     data, objective = results.facts["data"]["label"], results.facts["protocol"]["objective"]
-    tried, families = results["tuning"], results["methods"].set_index("method")["family"]
-    at_edge = set(_edges(results)[["repeat", "method", "name"]].itertuples(index=False, name=None))
-    rows, surfaces = [], list[Item]()
-    for method, chosen in results["parameters"].groupby("method", sort=False):
-        points = tried[tried["method"] == method].dropna(axis=1, how="all")
-        picked = chosen.pivot(index="repeat", columns="name", values="value")
+    families, paper = results["methods"].set_index("method")["family"], paper_of(results)
+    readings, rows, surfaces = readings_of(results), list[dict[str, str]](), list[Item]()
+    for method in results["parameters"]["method"].unique():
+        tried = {title: _tried(run, method) for title, run in readings.items()}
+        points, picked = next(iter(tried.values()))
         names = [name for name in (*points.columns[3:], "chosen_epoch") if name in picked]
+        learnt = paper.learnt.get(method) if paper else None
         for name in names:
-            marked = (_short(value) + "†" * ((n, method, name) in at_edge) for n, value in picked[name].items())
-            rows.append((method, name, ", ".join(marked)))
+            row = {title or "Value in each repeat": _values(run, method, name) for title, run in readings.items()}
+            published = {"Published": f"{learnt[name == 'beta']:g}"} if learnt and name in ("alpha", "beta") else {}
+            rows.append({"Method": method, "Parameter": name, **row, **published})
         if families[method] == "Absorbing" and set(names) == {"alpha", "beta"} and _is_grid(points):
             title = f"Validation {metric_name(objective)} of {method} over (α, β): {data}"
-            note = "The mean over repeats. Rings mark where each repeat's search stopped."
-            draw = partial(charts.surface, points, picked, objective)
-            surfaces.append(Chart(f"surface_{len(surfaces) + 1}", title, draw, note, (7.0, 3.3)))
-    frame = pd.DataFrame(rows, columns=["Method", "Parameter", "Value in each repeat"])
-    note = "† marks an edge of the values tried, past which a method might do better." * bool(at_edge)
-    return [Table("tuned", f"Parameters chosen on validation links: {data}", frame, note), *surfaces] if rows else []
+            draw, note = partial(charts.surfaces, tried, objective, learnt), "Colour is the mean over repeats."
+            surfaces.append(Chart(f"surface_{len(surfaces) + 1}", title, draw, note, (7.0, 3.5)))
+    note = "A value for each repeat. † marks an edge of the values tried, past which a method might do better."
+    table = Table("tuned", f"Parameters chosen on validation links: {data}", pd.DataFrame(rows).fillna("–"), note)
+    return [table, *surfaces] if rows else []
+
+
+def _tried(run: Results, method: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The points of a method's search, and its parameters by repeat."""
+    points, chosen = (run[name][run[name]["method"] == method] for name in ("tuning", "parameters"))
+    return points.dropna(axis=1, how="all"), chosen.pivot(index="repeat", columns="name", values="value")
+
+
+def _values(run: Results, method: str, name: str) -> str:
+    edges = _edges(run)
+    at_edge = set(edges["repeat"][(edges["method"] == method) & (edges["name"] == name)])
+    return ", ".join(_short(value) + "†" * (n in at_edge) for n, value in _tried(run, method)[1][name].items())
 
 
 def _is_grid(points: pd.DataFrame) -> bool:

@@ -21,6 +21,7 @@ FORMAT = 2
 RAW_ID_TABLES = (
     "split",
     "ranks",
+    "second_ranks",
     "predictions",
     "recommendations",
     "reasons",

@@ -12,10 +12,10 @@ from typing import Literal
 from bench.errors import BenchError
 from bench.places import PACKAGE
 from bench.report.catalogue import CATALOGUE, HEADLINES, Exhibit
-from bench.report.claims import Runs
 from bench.report.folder import RunFolder, read_run, write_whole
 from bench.report.items import Item, Table
 from bench.report.render import files, markdown
+from bench.report.verdicts import Runs
 from bench.schema import schema
 
 _OPENING = """\

@@ -40,6 +40,7 @@ class Table:
     frame: pd.DataFrame  # cells as they are to be read
     note: str = ""
     headline: bool = False  # also printed in the terminal
+    detail: "Table | None" = None  # shown below it in Markdown
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,8 @@ def items_of(results: Results) -> list[Item]:
 
 
 def metric_name(metric: object) -> str:
+    if str(metric).startswith("warm_"):
+        return f"{metric_name(str(metric).removeprefix('warm_'))} of users with items"
     kind, at, cutoff = str(metric).partition("_at_")
     return f"{_METRIC_NAMES[kind]}{'@' * bool(at)}{cutoff}" if kind in _METRIC_NAMES else str(metric)
 
@@ -69,6 +72,7 @@ def headline_metrics(measured: list[str], objective: str | None) -> list[str]:
         return measured
     _, at, cutoff = objective.partition("_at_")
     beside = [f"{kind}_at_{cutoff}" for kind in ("recall", "ndcg", "coverage")] if at else ["r_population", "r_user"]
+    beside.append(f"warm_{objective}")
     return [name for name in dict.fromkeys([objective, *beside]) if name in measured]
 
 

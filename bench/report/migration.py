@@ -17,7 +17,8 @@ def from_format_1(results: Results) -> Results:
         if "metric" in table:
             table["metric"] = table["metric"].replace(r"^recall_at_", "link_recall_at_", regex=True)
     if results.kind == "ranking":
-        facts |= {"protocol": _SINGH | {"split": facts["config"]["split"]["kind"]}, "failed": {}}
+        chosen = {"split": facts["config"]["split"]["kind"], "utility": facts["config"]["evaluation"]["utility"]}
+        facts |= {"protocol": _SINGH | chosen, "failed": {}}
         tables["methods"] = pd.DataFrame(map(_ranker, facts["config"]["methods"]))
     elif results.kind == "kernels":
         facts["failed"] = {}

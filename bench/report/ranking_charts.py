@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from bench.report.items import metric_name
-from bench.report.style import Looks, curve, dodged, legend
+from bench.report.style import VERMILION, Looks, curve, dodged, legend
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -39,12 +39,14 @@ def recall_panel(axes: "Axes", bins: pd.DataFrame, looks: Looks, highest: float)
 
 
 def by_user(groups: pd.DataFrame, looks: Looks, figure: "Figure") -> None:
+    varied = groups.groupby("by")["least"].transform("nunique") > 1
+    groups = groups[varied] if varied.any() else groups
     panels = figure.subplots(1, groups["by"].nunique(), sharey=True, squeeze=False)[0]
     for axes, (by, panel) in zip(panels, groups.groupby("by", sort=False), strict=True):
         _curves(axes, panel, looks, first=0)
         spans = panel[["least", "most"]].drop_duplicates().itertuples(index=False)
         names = [f"{least:,}" if least == most else f"{least:,}–{most:,}" for least, most in spans]
-        axes.set_xticks(range(len(names)), names)
+        axes.set_xticks(range(len(names)), names, fontsize=8 if len(names) < 7 else 6.5)
         axes.set(xlabel=f"The user's number of {by}", ylabel=metric_name(panel["metric"].iloc[0]))
         axes.label_outer()
     panels[0].set_ylim(bottom=0)
@@ -70,17 +72,26 @@ def learning_curves(epochs: pd.DataFrame, looks: Looks, objective: str, figure: 
     legend(figure)
 
 
-def surface(points: pd.DataFrame, picked: pd.DataFrame, objective: str, figure: "Figure") -> None:
-    grid = points.pivot_table(index="beta", columns="alpha", values=objective)
-    axes = figure.subplots()
-    figure.colorbar(
-        axes.imshow(grid, origin="lower", aspect="auto", cmap="cividis"), label=f"Validation {metric_name(objective)}"
-    )
-    across, up = grid.columns.astype(float), grid.index.astype(float)
-    stops = across.get_indexer(picked["alpha"].astype(float)), up.get_indexer(picked["beta"].astype(float))
-    for colour, width in (("black", 2.4), ("white", 1.0)):
-        axes.scatter(*stops, s=70, facecolors="none", edgecolors=colour, linewidths=width)
-    axes.set_xticks(range(len(across)), [f"{alpha:g}" for alpha in across])
-    axes.set_yticks(range(len(up)), [f"{beta:g}" for beta in up])
-    axes.set(xlabel="α, the chance of stepping to a friend", ylabel="β, the bias to similar friends")
-    axes.grid(False)
+def surfaces(
+    readings: dict[str, tuple[pd.DataFrame, pd.DataFrame]], objective: str, learnt: list[float] | None, figure: "Figure"
+) -> None:
+    """For each reading, the points tried and those picked. The paper's own (α, β) is marked on the last."""
+    panels = figure.subplots(1, len(readings), sharey=True, squeeze=False)[0]
+    for axes, (title, (points, picked)) in zip(panels, readings.items(), strict=True):
+        grid = points.pivot_table(index="beta", columns="alpha", values=objective)
+        figure.colorbar(axes.imshow(grid, origin="lower", aspect="auto", cmap="cividis"), pad=0.02)
+        across, up = grid.columns.astype(float), grid.index.astype(float)
+        marks = [(picked[["alpha", "beta"]].astype(float).to_numpy(), "o", "white", "Where our search stopped")]
+        marks += [(np.array([learnt]), "*", VERMILION, "The paper's choice")] * bool(learnt and axes is panels[-1])
+        for at, marker, colour, label in marks:
+            places = (
+                np.interp(values, axis, range(len(axis))) for values, axis in zip(at.T, (across, up), strict=True)
+            )
+            size = 11 if marker == "*" else 6
+            axes.plot(*places, marker, color=colour, markeredgecolor="black", markersize=size, label=label)
+        axes.set_xticks(range(len(across)), [f"{alpha:g}" for alpha in across], rotation=90 * (len(panels) > 1))
+        axes.set_yticks(range(len(up)), [f"{beta:g}" for beta in up])
+        axes.set(title=title, xlabel="α, the chance of stepping to a friend")
+        axes.grid(False)
+    panels[0].set_ylabel("β, the bias to similar friends")
+    legend(figure)

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from bench.report.claims import Claim, claims
 from bench.report.items import Chart, Table, cells
 from bench.report.published import published
 from bench.report.style import BLACK, BLUE, GREY, VERMILION, legend
+from bench.report.verdicts import Test, claims
 from bench.results import Results
 
 if TYPE_CHECKING:
@@ -42,8 +42,8 @@ def readings_chart(sweep: Results) -> Chart:
     return Chart("readings", _TITLE, partial(_draw, *_measured(sweep)), "Bars are paired 95% intervals.", size)
 
 
-def _claim() -> Claim:
-    return next(claim for claim in claims() if claim.column == "ratio")
+def _claim() -> Test:
+    return next(claim for claim in claims() if claim.id == "walk_twice_cosine").tests[0]
 
 
 def _measured(sweep: Results) -> tuple[pd.DataFrame, pd.Series, pd.DataFrame]:
@@ -67,7 +67,7 @@ def _gaps(scores: pd.DataFrame, printed: pd.Series) -> pd.Series:
 
 
 def _published_margin(printed: pd.Series) -> float:
-    return printed.filter(like="Absorbing").max() / printed.filter(like="Cosine").max()
+    return printed[_claim().rows["method"]] / printed[_claim().rows["other"]].max()
 
 
 def _draw(scores: pd.DataFrame, printed: pd.Series, margins: pd.DataFrame, figure: "Figure") -> None:

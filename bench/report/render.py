@@ -35,7 +35,7 @@ if not os.environ.get("MPLCONFIGDIR") and (_folder := matplotlib_folder()):
 
 def files(item: Item) -> dict[str, bytes]:
     if isinstance(item, Table):
-        texts = {"md": f"**{_plain(item.title)}**\n\n{markdown(item)}", "csv": csv(item.frame), "tex": latex(item)}
+        texts = {"md": _titled(item), "csv": csv(item.frame), "tex": latex(item)}
         return {f"{item.name}.{suffix}": text.encode() for suffix, text in texts.items()}
     import matplotlib.style
 
@@ -78,7 +78,12 @@ def terminal(table: Table) -> str:
 
 
 def markdown(table: Table) -> str:
-    return f"{_grid(table, _plain, 'github')}\n\n{_plain(table.note)}".rstrip() + "\n"
+    own = f"{_grid(table, _plain, 'github')}\n\n{_plain(table.note)}".rstrip() + "\n"
+    return f"{own}\n{_titled(table.detail)}" if table.detail else own
+
+
+def _titled(table: Table) -> str:
+    return f"**{_plain(table.title)}**\n\n{markdown(table)}"
 
 
 def latex(table: Table) -> str:

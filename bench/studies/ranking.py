@@ -1,6 +1,7 @@
 """Compare methods under a protocol: hold out links, tune each method, and see where the test links rank."""
 
-from typing import Annotated, Any
+from dataclasses import replace
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from bench.errors import BenchError
 from bench.evaluation.metrics import Evaluation
 from bench.evaluation.parameters import Tuned, layers
 from bench.evaluation.summary import Tested, summarise
-from bench.results import Results
+from bench.results import SECOND, Results
 from bench.schema import schema
 from bench.scoring import label_of
 from bench.seeds import generator
@@ -22,8 +23,19 @@ from bench.studies.trials import Trial, UnderProtocol
 
 
 @schema
+class Reading:
+    """Another way to read the paper's R-scores."""
+
+    utility: Literal["users", "links"] = "links"
+    ties: Literal["expected", "index"] = "expected"
+
+
+@schema
 class Ranking(UnderProtocol):
+    """With a `second_reading`, methods are tuned and tested under that too, into tables whose names start `second_`."""
+
     repeats: Annotated[int, Field(ge=1, le=1000)] = 5
+    second_reading: Reading | None = None
 
     def __post_init__(self) -> None:
         labels = [entry.label for entry in self.methods]
@@ -36,27 +48,38 @@ class Ranking(UnderProtocol):
         splits = protocol.splits(graph, self.seed, self.repeats)
         graph, evaluation = splits[0].graph, protocol.evaluation
         context.say((about := profile(graph)).text())
-        units = ({each.label: self.attempt(each, protocol, n) for each in self.methods} for n in range(len(splits)))
+        others = []
+        if self.second_reading and evaluation.utility != self.second_reading.utility:
+            others.append(replace(evaluation, **vars(self.second_reading)))
+        units = ({e.label: self.attempt(e, protocol, n, *others) for e in self.methods} for n in range(len(splits)))
         outcomes = run_units(splits, units, context)
-        if not (trials := outcomes.done):
+        if not outcomes.done:
             raise BenchError(f"no method gave a result: {outcomes.reasons()}")
 
-        links = by_repeat([_test_links(split, evaluation) for split in splits])
+        tables = dict[str, pd.DataFrame]()
+        for place, reading in enumerate([evaluation, *others]):
+            trials = {label: [both[place] for both in each] for label, each in outcomes.done.items()}
+            tables |= {SECOND * place + name: table for name, table in self._tables(splits, trials, reading).items()}
+        tables["methods"] = pd.DataFrame(map(_described, self.methods))
+        tables["split"] = by_repeat([split.table() for split in splits])
+        facts = {"data": graph.describe(), "profile": about.facts(), "protocol": protocol.facts()}
+        return Results("ranking", tables, facts | outcomes.facts(splits))
+
+    def _tables(
+        self, splits: list[Split], trials: dict[str, list[Trial]], evaluation: Evaluation
+    ) -> dict[str, pd.DataFrame]:
+        graph, links = splits[0].graph, by_repeat([_test_links(split, evaluation) for split in splits])
         links["list"] = links.groupby(["repeat", "position"]).ngroup()
         tested = {label: _pooled(each) for label, each in trials.items()}
         tables = summarise(links, tested, evaluation, generator(self.seed, "bootstrap"))
         for table in tables.values():
             table.insert(0, "dataset", graph.label)
-        tables |= _trial_tables(trials, evaluation.objective)
-        tables["methods"] = pd.DataFrame(map(_described, self.methods))
-        tables["split"] = by_repeat([split.table() for split in splits])
         named = links.assign(user=graph.users[links["position"]], item=graph.items[links["item"]])
         tables["ranks"] = pd.concat(
             [named.assign(method=label, above=each.above, tied=each.tied) for label, each in tested.items()],
             ignore_index=True,
         )[["repeat", "method", "user", "item", "above", "tied", "owners"]]
-        facts = {"data": graph.describe(), "profile": about.facts(), "protocol": protocol.facts()}
-        return Results("ranking", tables, facts | outcomes.facts(splits))
+        return tables | _trial_tables(trials, evaluation.objective)
 
 
 def _test_links(split: Split, evaluation: Evaluation) -> pd.DataFrame:

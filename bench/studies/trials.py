@@ -1,7 +1,7 @@
 """One method on one split: tune it, fit it, and rank the test links."""
 
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any
 
 import numpy as np
@@ -43,21 +43,33 @@ class Attempt:
     evaluation: Evaluation
     search: Search
     seed: int
+    other_readings: tuple[Evaluation, ...] = ()
 
     @property
     def needs_validation(self) -> bool:
         return bool(self.entry.axes()) or trains(self.entry.method)
 
-    def __call__(self, split: Split) -> Trial:
-        trial, evaluation, links = Trial(), self.evaluation, split.links(split.test)
-        with peak_memory() as peak:
-            model = self.fit(split, split.known if evaluation.refit else None, trial).model
-            query, rivals = query_for(split.known, links), Rivals(split.known, links, 1, evaluation.ties == "index")
-            best = Best(split.known, len(query.users), max(evaluation.cutoffs))
-            trial.costs["score_seconds"] = timed(lambda: scan([model], query, rivals, best))[1]
-        trial.costs["peak_mb"], trial.ranks = peak() / 1e6, np.vstack([rivals.above, rivals.tied])
-        trial.of_lists = {name: of_lists(name, best.items, split.known) for name in evaluation.names(OF_LISTS)}
-        return trial
+    def __call__(self, split: Split) -> list[Trial]:
+        """A trial for each reading. One that is not tuned has the same model under them all."""
+        trials, model = list[Trial](), None
+        for attempt in (self, *(replace(self, evaluation=other) for other in self.other_readings)):
+            with peak_memory() as peak:
+                trial = replace(trials[0]) if trials and not self.needs_validation else Trial()
+                if not trial.costs:
+                    model = attempt.fit(split, split.known if self.evaluation.refit else None, trial).model
+                if not trial.ranks.size or attempt.evaluation.ties != self.evaluation.ties:
+                    attempt.test(model, split, trial)
+            trial.costs = {**trial.costs, "peak_mb": peak() / 1e6}
+            trials.append(trial)
+        return trials
+
+    def test(self, model: Any, split: Split, trial: Trial) -> None:
+        evaluation, links, known = self.evaluation, split.links(split.test), split.known
+        query, rivals = query_for(known, links), Rivals(known, links, 1, evaluation.ties == "index")
+        best = Best(known, len(query.users), max(evaluation.cutoffs))
+        trial.costs = {**trial.costs, "score_seconds": timed(lambda: scan([model], query, rivals, best))[1]}
+        trial.ranks = np.vstack([rivals.above, rivals.tied])
+        trial.of_lists = {name: of_lists(name, best.items, known) for name in evaluation.names(OF_LISTS)}
 
     def fit(self, split: Split | None, refit_to: Graph | None, trial: Trial) -> Fit:
         """The model to use: the search's winner, or its parameters and epochs refitted. `trial` is told how it went."""
@@ -100,6 +112,6 @@ class UnderProtocol:
         parts = {name: getattr(self, name) for name in PARTS}
         return Protocol(name=self.protocol, **parts).settled(graph)
 
-    def attempt(self, entry: Tuned, protocol: Protocol, repeat: int) -> Attempt:
+    def attempt(self, entry: Tuned, protocol: Protocol, repeat: int, *others: Evaluation) -> Attempt:
         entry = entry.seeded(derive_seed(self.seed, "method", repeat))
-        return Attempt(entry, protocol.evaluation, protocol.search, derive_seed(self.seed, "search", repeat))
+        return Attempt(entry, protocol.evaluation, protocol.search, derive_seed(self.seed, "search", repeat), others)

@@ -6,6 +6,7 @@ defaults:
       [popularity, amazon, cosine_1, cosine_10, cosine_100, cosine_1000, absorbing, unbiased, spectral_a, spectral_b]
 
 study: bench.studies.ranking.Ranking
+second_reading: {utility: links}  # as evidently computed
 split: {validation: 2500, test: 2500}
 methods:
   spectral_a: {rank: 435}

@@ -6,6 +6,7 @@ defaults:
       [popularity, amazon, cosine_1, cosine_10, cosine_100, cosine_1000, cosine_all, absorbing, spectral_a, spectral_b]
 
 study: bench.studies.ranking.Ranking
+second_reading: {utility: links, ties: index}  # as evidently computed
 split: {validation: 1000, test: 1000}
 methods:
   absorbing: {hops: 10}

@@ -5,6 +5,7 @@ defaults:
   - override /methods: [cosine_1, cosine_10, cosine_100, cosine_1000, cosine_all, absorbing, unbiased]
 
 study: bench.studies.ranking.Ranking
+second_reading: {utility: links, ties: index}  # as evidently computed
 repeats: 20
 split: {validation: 1000, test: 3000}
 methods:

@@ -1,0 +1,104 @@
+"""The claims ledger: a verdict for each claim, and every test behind it."""
+
+import string
+from collections import Counter, defaultdict
+
+import pandas as pd
+
+from bench.report.items import Table, metric_name, with_interval
+from bench.report.verdicts import DEPENDS, ESTIMATE, FAILS, HOLDS, UNCLEAR, Claim, Outcome, Runs, claims, verdict_of
+
+OWN, STAND_IN, SYNTHETIC = "the paper's own data", "real stand-ins", "synthetic data"
+_OWN_DATA = "nips"
+_ILLUSTRATED = {HOLDS: "agrees", FAILS: "disagrees", UNCLEAR: UNCLEAR, DEPENDS: DEPENDS}  # a generator proves nothing
+
+
+def ledger(runs: Runs) -> list[tuple[Claim, str, list[Outcome]]]:
+    """Each claim, the kind of data that it is tested on, and its outcomes."""
+    entries = []
+    for claim in claims():
+        data = runs(claim.tests[0].run).facts["data"]
+        kind = OWN if data["name"] == _OWN_DATA else SYNTHETIC if "synthetic" in data["caveat"] else STAND_IN
+        entries.append((claim, kind, [outcome for test in claim.tests for outcome in test.outcomes(runs)]))
+    return sorted(entries, key=lambda entry: (OWN, STAND_IN, SYNTHETIC).index(entry[1]))
+
+
+def counts(runs: Runs) -> dict[str, dict[str, int]]:
+    found: dict[str, Counter[str]] = defaultdict(Counter)
+    for _, kind, outcomes in ledger(runs):
+        found[kind][_worded(verdict_of(outcomes), kind)] += 1
+    return {kind: dict(sorted(each.items())) for kind, each in found.items()}
+
+
+def ledger_table(runs: Runs) -> Table:
+    rows = []
+    for number, (claim, kind, outcomes) in enumerate(ledger(runs), 1):
+        verdict = _worded(verdict_of(outcomes), kind) + _on_what(outcomes, runs) * (verdict_of(outcomes) == DEPENDS)
+        mark = {OWN: "{}", STAND_IN: "{} (stand-ins)", SYNTHETIC: "illustration: {}"}[kind]
+        rows.append((f"{number}. {claim.text}", f"{mark.format(verdict)}. {_note(claim, runs)}".strip(". ")))
+    tallies = (
+        f"On {kind}: {', '.join(f'{verdict} {count}' for verdict, count in each.items())}."
+        for kind, each in counts(runs).items()
+    )
+    note = " ".join([*tallies, "Results on synthetic data illustrate a claim, and never confirm it."])
+    frame = pd.DataFrame(rows, columns=["Claim", "Verdict"])
+    return Table("claims", "Which claims hold", frame, note, detail=tests_table(runs))
+
+
+def tests_table(runs: Runs) -> Table:
+    rows = []
+    for number, (claim, kind, outcomes) in enumerate(ledger(runs), 1):
+        about = {"Claim": f"{number}. {claim.source}", "Published": claim.published}
+        further = defaultdict(list)
+        for each in outcomes:
+            if each.test.further:
+                further[each.verdict].append(each.reading)
+                continue
+            value, low, high = each.weakest[ESTIMATE]
+            ours = with_interval(value, low, high, *((2, False) if each.test.column == "ratio" else (4, True)))
+            where = {"Data and reading": ", ".join(filter(None, [_data(each, runs), each.reading]))}
+            rows.append(about | where | {"Outcome": _worded(each.verdict, kind), "Ours": ours, "Test": _test(each)})
+        for verdict, names in further.items():
+            which = f"all {len(names)}" if len(further) == 1 else ", ".join(names)
+            rows.append(about | {"Data and reading": f"further readings: {which}", "Outcome": verdict})
+    note = (
+        "Brackets are 95% intervals, paired unless marked. Where a test makes several comparisons, all must pass, and "
+        "the weakest is shown."
+    )
+    columns = ["Claim", "Data and reading", "Outcome", "Ours", "Published", "Test"]
+    return Table("claim_tests", "The tests behind each verdict", pd.DataFrame(rows, columns=columns), note)
+
+
+def _worded(verdict: str, kind: str) -> str:
+    return _ILLUSTRATED[verdict] if kind == SYNTHETIC else verdict
+
+
+def _data(outcome: Outcome, runs: Runs) -> str:
+    facts = runs(outcome.test.run).facts
+    return f"{facts['data']['label']}, {facts['split']['repeats'] * facts['split']['test']:,} links"
+
+
+def _on_what(outcomes: list[Outcome], runs: Runs) -> str:
+    """The reading, if one run gives several verdicts; the data set, if the runs' verdicts differ."""
+    by_run, by_data = defaultdict(set), defaultdict(set)
+    for each in outcomes:
+        by_run[each.test.run].add(each.verdict)
+        by_data[runs(each.test.run).facts["data"].get("name", _OWN_DATA)].add(each.verdict)
+    causes = ["the data set"] * (len({frozenset(each) for each in by_data.values()}) > 1)
+    causes += ["the reading"] * any(len(each) > 1 for each in by_run.values())
+    return f" on {' and '.join(causes) or 'the number of test links'}"
+
+
+def _note(claim: Claim, runs: Runs) -> str:
+    quoted = {field.partition("[")[0] for _, field, _, _ in string.Formatter().parse(claim.note) if field}
+    return claim.note.format(**{run: runs(run).facts for run in quoted})
+
+
+def _test(outcome: Outcome) -> str:
+    test, row = outcome.test, outcome.weakest
+    what = metric_name(row.get("metric", f"Recall@{row.get('top')} in bin {row.get('bin')}"))
+    what += f", {row['contrast'].replace('_', ' ')}" if "contrast" in row else ""
+    other = "" if pd.isna(row.get("other")) else f" {'over' if test.column == 'ratio' else 'less'} {row['other']}"
+    bound = f"> {test.above:g}" if test.below is None else f"< {test.below:g}"
+    several = f" (weakest of {outcome.count})" * (outcome.count > 1)
+    return f"{what}: {row['method']}{other} {bound}{several}" + " (unpaired)" * bool(test.less)
