@@ -2,12 +2,15 @@
 
 import json
 import re
+import shlex
 
-import grimp
+import pandas as pd
 import pytest
 import yaml
 from conftest import ROOT
 
+import bench
+from bench.report.catalogue import CATALOGUE
 from bench.report.gallery import Gallery
 
 GALLERY = ROOT / "paper_figures"
@@ -37,20 +40,35 @@ def test_the_readme_counts_the_ledgers_verdicts():
     assert said in " ".join((ROOT / "README.md").read_text().split())
 
 
-@pytest.mark.parametrize("name", [name for name, stage in STAGES.items() if "foreach" in stage])
-def test_a_stage_depends_on_all_the_code_that_its_config_names(name):
-    imports = grimp.build_graph("bench", cache_dir=None)
-    imports.remove_module("bench.data.given")  # imported only for split.kind=given
-    for item in STAGES[name]["foreach"].values():
-        named_paths = (re.sub(r"\$\{item\.(\w+)}", r"{\1}", path) for path in STAGES[name]["do"]["deps"])
-        listed = [ROOT / path.format(**item) for path in named_paths]
-        files = {file for path in listed for file in (path.rglob("*") if path.is_dir() else [path])}
-        config = "".join(file.read_text() for file in files if file.suffix == ".yaml")
-        named = set(re.findall(r"(bench\.[a-z_.\d]+)\.[A-Z]", config))
-        assert named
-        for module in named.union(*map(imports.find_upstream_modules, named)):
-            path = ROOT / module.replace(".", "/")
-            assert path.with_suffix(".py") in files or path / "__init__.py" in files, module
+@pytest.mark.parametrize(
+    ("name", "sample"),
+    [
+        ("nips_absorbing", ["methods=[popularity,cosine_10]"]),
+        ("gaming_small", ["methods=[amazon,absorbing_1]"]),
+        ("compare_filmtrust", ["methods=[cosine,unbiased,ease_utility,pagerank_utility,spectral_b]"]),
+        ("benchmark_lastfm", ["methods=[absorbing,ease]"]),
+        ("kernels_filmtrust", ["kernels=[reduction]", "ks=[2,20]"]),
+    ],
+)
+def test_a_sample_of_the_stored_results_replays(cli, tmp_path, real_data, name, sample):
+    """This, and not a clean `dvc status`, is what shows that the gallery still comes from today's code."""
+    stored = bench.read_run(GALLERY / "results" / name)
+    if not stored.facts["data"]["caveat"]:
+        real_data(stored.facts["data"]["name"])
+    settings = [word for word in shlex.split(stored.facts["command"])[3:] if not word.startswith("publish=")]
+    cli(*settings, *sample, "tracking=false", "cache=false", "output_dir=out")
+    again, keys = bench.read_run(tmp_path / "out"), ["method", "k", "metric"]
+    for table in {"metrics", "second_metrics"} & stored.tables.keys():
+        ours = again[table].set_index(keys)[["value", "ci_low", "ci_high"]]
+        pd.testing.assert_frame_equal(ours, stored[table].set_index(keys).loc[ours.index, ours.columns], rtol=1e-3)
+
+
+def test_every_stored_result_has_a_stage_and_every_exhibit_its_results():
+    computed = {*STAGES["papers"]["foreach"], *STAGES["further"]["foreach"]}
+    assert computed | {"speed"} == {path.name for path in (GALLERY / "results").iterdir()}
+    for part, exhibits in CATALOGUE.items():
+        listed = {path.rpartition("/")[2] for path in STAGES[f"draw_{part}"]["deps"]}
+        assert {run for exhibit in exhibits for run in exhibit.runs} | set(STAGES[part]["foreach"]) <= listed
 
 
 def test_links_in_the_docs_lead_somewhere():

@@ -56,7 +56,8 @@ class Ials:
             raise Infeasible(
                 "needs the package implicit; install the extra: pip install '.[ials]' in the clone"
             ) from None
-        require_memory(16 * self.factors * (graph.n_users + graph.n_items), f"{self.factors} factors")
+        size = self.factors * (4 * graph.n_users + 20 * graph.n_items) + 30 * graph.owned.nnz
+        require_memory(size, f"{self.factors} factors and copies of the links")
         links = sp.csr_matrix(graph.owned, dtype=np.float32)
         with threadpool_limits(1, "blas"):  # implicit brings its own threads, and warns of any others
             model = AlternatingLeastSquares(

@@ -21,7 +21,7 @@ def item_neighbours(method: Any, graph: Graph, weighted: sp.csr_array, divisor: 
     def similar() -> sp.csr_array:
         by_item = graph.owned.T.tocsr()
         reach = by_item @ np.diff(weighted.indptr)
-        require_memory(24 * np.minimum(reach, min(size, graph.n_items)).sum(), "the neighbours of each item")
+        require_memory(32 * np.minimum(reach, min(size, graph.n_items)).sum(), "the neighbours of each item")
         return strongest_products(by_item, weighted, size, np.arange(graph.n_items), divisor)
 
     return ItemWeights(graph.owned, strongest(reused(graph, "similar", method, "neighbours", similar, size), size))

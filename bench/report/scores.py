@@ -31,7 +31,7 @@ def scores_table(results: Results) -> Table:
         "Brackets are 95% bootstrap intervals over users.",
     ]
     if second := results.second:
-        frame = pd.concat([frame[["Method"]], _reading(results, "Printed"), _reading(second, "Computed")], axis=1)
+        frame = pd.concat([frame[["Method"]], _reading(results, "printed"), _reading(second, "computed")], axis=1)
         by_index = (facts.get("config", {}).get("second_reading") or {}).get("ties") == "index"
         notes.append(_TWO_READINGS.format(", and ties go by index" * by_index))
     stopped = pd.DataFrame((facts["skipped"] | facts["failed"]).items(), columns=["Method", "why"])
@@ -67,7 +67,7 @@ def _reading(run: Results, name: str) -> pd.DataFrame:
     objective, *beside = headline_of(run)[:2]
     metrics = run["metrics"].copy()
     metrics.loc[metrics["metric"] != objective, "ci_low"] = float("nan")
-    return by_method(metrics, [objective, *beside]).drop(columns="Method").add_prefix(f"{name} ")
+    return by_method(metrics, [objective, *beside]).drop(columns="Method").add_suffix(f" as {name}")
 
 
 def _published_columns(methods: pd.Series, paper: Published) -> dict[str, pd.Series]:
@@ -88,7 +88,7 @@ def _agreement(run: Results, paper: Published) -> str:
 
     predictions = listed([method for method in gaps if method not in paper.fitted])
     if paper.same_data:
-        return f"Computed Rₚ against the published: {listed(list(gaps))}."
+        return f"Rₚ as computed, against the published: {listed(list(gaps))}."
     return (
         "The paper's data are proprietary. The generator's defaults are fitted to the published Rₚ of the rows marked "
         f"fitted, so those confirm nothing. Predictions against the published: {predictions}."

@@ -1,6 +1,7 @@
 """What a job costs in time and memory."""
 
 import contextlib
+import ctypes
 import threading
 import time
 import tracemalloc
@@ -30,6 +31,8 @@ def measured(job: Callable[[], T]) -> tuple[T, float, float]:
 @contextlib.contextmanager
 def peak_memory() -> Iterator[Callable[[], int]]:
     """The most bytes by which the process grew. Unlike `measured`, it sees every library and slows none."""
+    with contextlib.suppress(AttributeError, TypeError):  # only glibc has it, or keeps so much freed memory to reuse
+        ctypes.CDLL(None).malloc_trim(0)
     process, over = psutil.Process(), threading.Event()
     start = peak = process.memory_info().rss
 

@@ -22,7 +22,7 @@ from bench.studies.context import Context
 from bench.studies.runner import blamed_on
 from bench.studies.trials import Trial, UnderProtocol
 
-_BYTES_A_ROW = 200  # in arrays, the table and its files together
+_BYTES_A_ROW = 130  # in arrays, the table and its files together
 
 
 @schema
