@@ -10,7 +10,7 @@ _GROUPS = "experiment", "dataset", "methods", "reading"
 _FLAGS_WITH_VALUE = "--cfg", "-c", "--config-dir", "-cd", "--package", "-p", "--info", "-i"
 _TEXT = re.compile(
     r"output_dir|publish|scheduler|source|split\.\w+_links|.*\.(_target_|label)"
-    r"|dataset\.(interactions|social|path|name|time_format|\w+_column)"
+    r"|dataset\.(interactions|social|path|name|time_format|separator|encoding|\w+_column)"
 )
 _HYDRA_VALUE = re.compile(r"""[\w\-+./:@ ,\[\]{}]*|(range|choice|glob|interval|sort)\(.*\)|.*['"].*""", re.ASCII)
 
@@ -39,7 +39,7 @@ def _override(argument: str, sweep: bool) -> str:
         return f"++users=[{','.join(map(quoted, ids))}]"
     is_text = _TEXT.fullmatch(key) and value != "null" and not re.fullmatch(r"""(['"]).*\1""", value)
     if is_text or not _HYDRA_VALUE.fullmatch(value):
-        several = sweep and key not in ("output_dir", "publish") and not Path(value).exists()
+        several = sweep and key not in ("output_dir", "publish", "dataset.separator") and not Path(value).exists()
         value = ",".join(map(quoted, value.split(",") if several else [value]))
     return f"++{key}={value}"
 

@@ -1,159 +1,210 @@
-"""Find the table in a text file as people save one. Arrow parses it; this finds its separator and first line."""
+"""Find the table in a text file as people save one. Arrow parses it; this finds its separator and first row."""
 
-import codecs
-import csv
-import gzip
 import re
 from collections import Counter
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
+from typing import NoReturn
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
+from bench.data.cells import Cells
 from bench.data.columns import Columns
+from bench.data.lines import Dialect, Lines, numeric
+from bench.data.reading import Reading
 from bench.errors import BenchError
 
-MOST_BYTES = 2 * 10**9
-_SEPARATORS = "\t", ";", ",", "|", " "  # in order of preference: a file with semicolons may have decimal commas
-_HEAD_LINES, _HEAD_BYTES = 300, 2**20
-_NUMBER = re.compile(r"[-+]?[\d.,]+(e[-+]?\d+)?", re.IGNORECASE)
+_SEPARATORS = "\t", ";", ",", "|", "::", " "  # in order of preference: a file with semicolons may have decimal commas
+_HEAD_LINES, _HEAD_BYTES, _MOST_TITLES = 300, 2**20, 20
+_COMMENT_MARKS = "#", "%"
+
+Rows = dict[int, list[str]]  # the cells of the first lines, by the lines' numbers
 
 
-@dataclass(frozen=True)
-class Cells:
-    frame: pd.DataFrame  # text, with a column for each role, indexed by line
-    separator: str = ""
-    by_position: bool = False
-    notes: list[str] = field(default_factory=list)
+def read_text(content: bytes, name: str, reading: Reading, columns: Columns) -> Cells:
+    head = [line for line in content[:_HEAD_BYTES].split(b"\n") if line.strip() and line[:1] not in b"#%"][:_HEAD_LINES]
+    if not content or content.isspace():
+        return Cells(name, pd.DataFrame())
+    if reading.format == "adjacency":
+        present = (each for each in _SEPARATORS if any(each.encode() in line for line in head))
+        dialect = Dialect(reading.separator or next(present, " "), quotes=False)
+        if not any(map(columns.is_header, _rows(head[:_MOST_TITLES], dialect))):
+            return _adjacency(Lines(content, name, dialect), columns)
+    separator = reading.separator or _separator(head, name, reading, columns)
+    lines = Lines(content, name, Dialect(separator, reading.quotes))
+    header, width = _skip_to_rows(lines, reading, columns)
+    frame = _parsed(lines, width, columns)
+    if not content.isascii() or any(gap.encode() in content for gap in {" ", "\t", '"'} - {separator}):
+        frame = frame.apply(lambda cells: cells.str.strip())
+    while header is None and frame.shape[1] > 2 and (frame.iloc[:, -1] == "").all():  # lines that end in a separator
+        frame = frame.iloc[:, :-1]
+    return Cells(name, frame, header, "line", separator, lines.notes)
 
 
-def read_text(path: Path, columns: Columns) -> Cells:
-    content = _content(path)
-    lines = content[:_HEAD_BYTES].decode(errors="ignore").split("\n")[:_HEAD_LINES]
-    separator, width = _separator(lines, path, columns)
-    rows = [_cells(line.lstrip("#% "), separator) for line in lines]
-    data = [n for n, row in enumerate(rows) if len(row) == width and _filled(row) >= 2 and not _is_comment(lines[n])]
-    header = _header(rows, data, width, columns)
-    first = data[0] if header is None else header + 1
-    places = columns.by_position(width, path.name) if header is None else columns.in_header(rows[header], path.name)
-    titles = [line for line in lines[: first - (header is not None)] if line.strip(" \t;,") and not _is_comment(line)]
-    notes = [f"{path.name}: skipped {len(titles)} title line(s), from {titles[0][:40]!r}"] if titles else []
-
-    frame = _parsed(_body(content, first, separator, path), first, separator, width, path)
-    for unwanted in ([""] * width, *([] if header is None else [rows[header]])):  # joined files repeat the header
-        suspects = frame[frame["0"] == unwanted[0]]
-        if len(dropped := suspects.index[(suspects == unwanted).all(axis=1)]):
-            frame = frame[~frame.index.isin(dropped)]
-    chosen = pd.DataFrame({role: frame.iloc[:, places[role]] for role in sorted(places, key=places.__getitem__)})
-    return Cells(chosen, separator, header is None, notes)
+def _rows(head: list[bytes], dialect: Dialect) -> list[list[str]]:
+    """The lines that `dialect` splits."""
+    rows = (dialect.cells(dialect.tidied(line).decode(errors="ignore")) for line in head)
+    return [row for row in rows if _is_split(row)]
 
 
-def _content(path: Path) -> bytes:
-    with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
-        content = file.read(MOST_BYTES + 1 if path.suffix.lower() == ".gz" else -1)
-    if len(content) > MOST_BYTES:
-        raise BenchError(f"{path.name} unpacks to over {MOST_BYTES / 1e9:g} GB, the limit; use a sample of it")
-    try:
-        content.decode()
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise BenchError(f"{path.name}, line {line}: not UTF-8 text; save the file as CSV UTF-8 or Parquet") from None
-    content = content.removeprefix(codecs.BOM_UTF8)
-    return content.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in content else content
+def _is_split(row: list[str]) -> bool:
+    return sum(map(bool, row)) >= 2
 
 
-def _is_comment(line: str) -> bool:
-    return line.startswith(("#", "%"))
+def _usual_width(rows: list[list[str]]) -> tuple[int, int]:
+    """And how many rows have it. Titles come first, so later rows win a tie."""
+    return Counter(map(len, reversed(rows))).most_common(1)[0]
 
 
-def _cells(line: str, separator: str) -> list[str]:
-    line = line.replace("\t", " ").strip() if separator == " " else line
-    return [cell.strip() for cell in next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), [])]
+def _separator(head: list[bytes], name: str, reading: Reading, columns: Columns) -> str:
+    """The one that gives a known header, or else the most lines of one width."""
+    split = {each: rows for each in _SEPARATORS if (rows := _rows(head, Dialect(each, reading.quotes)))}
+    if not split:
+        raise BenchError(f"{name} has no rows with two columns; say what parts them, as in dataset.separator=';'")
+
+    def fit(separator: str) -> tuple[bool, float]:
+        width, count = _usual_width(rows := split[separator])
+        headers = (row for row in rows[:_MOST_TITLES] if separator != " " or len(row) == width)  # a title has spaces
+        return any(map(columns.is_header, headers)), round(count / len(head), 1)
+
+    best = max(split, key=fit)
+    for rival, rows in split.items():
+        wider = _usual_width(rows)[0] > _usual_width(split[best])[0]
+        if wider and fit(rival) == fit(best) and all(rival in row[0] for row in split[best]):
+            raise BenchError(f"{name} may have its columns parted by {best!r} or by {rival!r}; set dataset.separator")
+    return best
 
 
-def _filled(row: list[str]) -> int:
-    return sum(map(bool, row))
+def _skip_to_rows(lines: Lines, reading: Reading, columns: Columns) -> tuple[list[str] | None, int]:
+    """Leave only rows of data in `lines`. Returns their header, if they have one, and their width."""
+    comments = lines.text[lines.text.str.startswith(_COMMENT_MARKS)]
+    top = lines.text.iloc[: len(comments) + _HEAD_LINES]
+    head = {number: lines.dialect.cells(line.lstrip("#%")) for number, line in top.items()}
+    rows = {number: row for number, row in head.items() if number not in comments.index and _is_split(row)}
+    if not rows:
+        raise BenchError(f"{lines.name} has no rows with two columns; check the file, and dataset.separator if set")
+    width, _ = _usual_width(list(rows.values()))
+    first = next(number for number, row in rows.items() if len(row) == width)
+    for number in comments.index[comments.index < first][-_MOST_TITLES:]:  # as SNAP and NumPy write a header
+        row = lines.dialect.cells(comments[number].lstrip("#% "))
+        if len(row) == width and columns.is_header(row) and not columns.is_header(rows[first]):
+            rows = {number: row} | rows
+
+    at = _header_line(rows, first, reading.header, columns)
+    header = None if at is None else rows[at]
+    if header and not columns.is_header(header):
+        lines.notes.append(f"{lines.name}: line {at} is taken for the header: {', '.join(header)[:60]}")
+    width, start = len(header or rows[first]), at or first
+    _skip_comments(lines, comments[comments.index > (at or 0)], comments.index[comments.index < (at or 0)], width)
+    titles = [number for number in head if number < start and number not in comments.index]
+    _check_titles(lines, rows, start, header, reading.header, columns)
+    lines.skip(titles, "title line(s)")
+    if at is not None:
+        copies = lines.text.index[lines.text == top[at]]  # joined files repeat the header
+        lines.skip(copies[1:], "repeated header(s)")
+        lines.text = lines.text.iloc[1:]
+    return header, width
 
 
-def _separator(lines: list[str], path: Path, columns: Columns) -> tuple[str, int]:
-    """The separator that gives a known header, or else the most lines of one width, and that width."""
-    options = list[tuple[bool, float, int, str, int]]()
-    for separator in _SEPARATORS:
-        rows = [row for line in lines if not _is_comment(line) and _filled(row := _cells(line, separator)) >= 2]
-        widths = Counter(len(row) for row in reversed(rows))
-        headers = [row for row in rows[:20] if columns.is_header(row) and (separator != " " or widths[len(row)] > 1)]
-        if rows:
-            width = len(headers[-1]) if headers else widths.most_common(1)[0][0]
-            options.append((bool(headers), round(widths[width] / len(lines), 1), -len(options), separator, width))
-    if not options:
-        raise BenchError(
-            f"{path.name} has no rows with two columns; separate them by commas, semicolons, tabs or spaces"
-        )
-    return max(options)[-2:]
+def _header_line(rows: Rows, first: int, said: bool | None, columns: Columns) -> int | None:
+    """A line with known names, or else words above a column of numbers."""
+    known = [number for number in list(rows)[:_MOST_TITLES] if columns.is_header(rows[number])]
+    if said is False:  # the setting is for every file, and another may have a plain header
+        known = [number for number in known if number <= first]
+    if known:
+        return min(known, key=lambda number: len(rows[number]) != len(rows[first]))
+    if said is not None:
+        return first if said else None
+    names = rows[first]
+    below = [row for number, row in rows.items() if number > first and len(row) == len(names)]
+    over_numbers = any(all(numeric(column)) for column in zip(*below, strict=True))
+    recurs = any(row[0] == names[0] or row[1] == names[1] for row in below)
+    return first if not any(numeric(names)) and (over_numbers or columns.is_header(names, 1)) and not recurs else None
 
 
-def _header(rows: list[list[str]], data: list[int], width: int, columns: Columns) -> int | None:
-    """The line of a header with known names, which may be a comment, or of words above columns of numbers."""
-    for line, row in enumerate(rows[: data[0] + 20]):
-        if len(row) == width and columns.is_header(row):
-            return line
-    first, rest = rows[data[0]], [rows[line] for line in data[1:]]
-    numeric = [place for place in range(width) if rest and all(_NUMBER.fullmatch(row[place]) for row in rest)]
-    words = not any(_NUMBER.fullmatch(cell) for cell in first)
-    seen_below = any(cell == other for row in rest for cell, other in zip(first[:2], row, strict=False))
-    return data[0] if words and (numeric or columns.is_header(first, 1)) and not seen_below else None
+def _skip_comments(lines: Lines, below: pd.Series, above: pd.Index, width: int) -> None:
+    """Below the header, a line as wide as a row may be one. Escaped ids start with %, so those are rows."""
+    comments = list(above)
+    for number, line in below.items():
+        if line[1:2] in " #%" or len(lines.dialect.cells(line)) != width:
+            comments.append(number)
+        elif line[0] == "#":
+            lines.refuse(number, "a comment, or an id that starts with #", "put a space after the #, or quote the id")
+    lines.skip(comments, "comment(s)")
 
 
-def _body(content: bytes, first: int, separator: str, path: Path) -> bytes:
-    """A newline, then the lines from `first` on, with comments and blanks emptied so that lines keep their numbers."""
-    skipped = sum(len(line) + 1 for line in content[:_HEAD_BYTES].split(b"\n")[:first])
-    body = b"".join([b"\n", memoryview(content)[skipped:], b"\n" * (skipped >= len(content))])
-    mark = re.escape(separator.encode())
-    if b"#" in body or b"%" in body:  # here and below, looking for one byte is many times quicker than for two
-        body = re.sub(rb"\n[#%](?:[ #%][^\n]*|[^\n" + mark + rb"]*(?=\n|$))", b"\n", body)
-        if (start := body.find(b"\n#")) >= 0:
-            line = first + body.count(b"\n", 0, start + 1)
-            raise BenchError(
-                f"{path.name}, line {line}: a comment, or an id that starts with #? "
-                "Put a space after the #, or quote the id"
+def _check_titles(
+    lines: Lines, rows: Rows, start: int, header: list[str] | None, said: bool | None, columns: Columns
+) -> None:
+    """A line above the table is no title if it has numbers where the rows do, and words where they have words."""
+    below = [numeric(row) for number, row in rows.items() if number >= start + bool(header)]
+    for number, row in rows.items():
+        if number < start and not header and any(shape[:2] == numeric(row[:2]) for shape in below):
+            _refuse_ragged(lines, number, len(row), len(rows[start]), columns)
+        if number < start and header and not said and numeric(row) in below:
+            lines.refuse(
+                number,
+                "a title, or a row above the header",
+                f"set dataset.header=true if line {start} is the header, or dataset.header=false if both are rows",
             )
-    if separator == " " and any(gap in body for gap in (b"\t", b"  ", b"\n ", b" \n")):
-        body = re.sub(rb"  +", b" ", body.replace(b"\t", b" ")).replace(b"\n ", b"\n").replace(b" \n", b"\n")
-    elif separator != " " and b'"' in body:
-        body = body.replace(separator.encode() + b' "', separator.encode() + b'"')
-    return body.replace(b"\x1a", b"")  # DOS's mark for the end of a file
 
 
-def _parsed(body: bytes, first: int, separator: str, width: int, path: Path) -> pd.DataFrame:
-    names, ragged, blank = [str(place) for place in range(width)], list[Any](), list[Any]()
+def _refuse_ragged(lines: Lines, number: int, found: int, width: int, columns: Columns) -> NoReturn:
+    lines.refuse(
+        number,
+        f"{found} columns where the others have {width}",
+        "mend the line, start it with '# ' to skip it, "
+        f"or set dataset.{columns.prefix}format=adjacency if a line is a user and all their links",
+    )
 
-    def on_ragged(row: pyarrow.csv.InvalidRow) -> str:
-        (ragged if row.text.strip(" \t" + separator) else blank).append(row)
-        return "error" if ragged else "skip"
+
+def _parsed(lines: Lines, width: int, columns: Columns) -> pd.DataFrame:
+    if lines.text.empty:
+        return pd.DataFrame()
+    names, ragged = [str(place) for place in range(width)], list[pyarrow.csv.InvalidRow]()
+
+    def stop(row: pyarrow.csv.InvalidRow) -> str:
+        ragged.append(row)
+        return "error"
 
     try:
         table = pyarrow.csv.read_csv(
-            pa.py_buffer(body)[1:],
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=False),  # threads lose the line numbers
+            lines.joined(),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False),  # threads lose the rows' numbers
             pyarrow.csv.ParseOptions(
-                delimiter=separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=on_ragged
+                delimiter=lines.dialect.mark,
+                quote_char=lines.dialect.quotes is not False and '"',
+                newlines_in_values=True,
+                invalid_row_handler=stop,
             ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
         )
-    except pa.ArrowInvalid as error:
+    except pa.ArrowInvalid:
         if not ragged:
-            raise BenchError(
-                f"{path.name} cannot be parsed ({error}); look for a quote that is never closed"
-            ) from error
+            raise
+        _refuse_ragged(lines, lines.text.index[ragged[0].number - 1], ragged[0].actual_columns, width, columns)
+    return table.to_pandas(types_mapper=pd.ArrowDtype).set_axis(lines.text.index)
+
+
+def _adjacency(lines: Lines, columns: Columns) -> Cells:
+    """Each line is a user, and then all their items or friends."""
+    lines.skip(lines.text.index[lines.text.str.contains(r"^[#%][ #%]")], "comment(s)")
+    for number in lines.text.index[lines.text.str.contains('^#|"')][:1]:
+        lines.refuse(number, "a quote or a # in a list of ids", "remove it, or start a comment with '# '")
+    only_numbers = lines.text.str.contains(r"^[\d\t ,;:]+$").all()  # as in "7: 1, 2" or "7<tab>1 2"
+    gap = r"\D+" if only_numbers else rf"(?:\s*{re.escape(lines.dialect.mark)}\s*)+"
+    lines.text = lines.text.str.strip().str.rstrip(" \t:" + lines.dialect.mark)
+    lines.skip(lines.text.index[~lines.text.str.contains(gap)], "line(s) with an id alone")
+    lists = pc.split_pattern_regex(pa.array(lines.text), gap)
+    users, lengths = pc.list_element(lists, 0), pc.list_value_length(lists).to_numpy() - 1
+    if len(set(lengths)) == 1 and lengths[0] > 1 and len(users.unique()) < len(users):
         raise BenchError(
-            f"{path.name}, line {first + ragged[0].number}: {ragged[0].actual_columns} columns where the others have "
-            f"{width}, in {ragged[0].text[:60]!r}; mend or remove the line"
-        ) from None
-    lines = first + np.delete(np.arange(1, len(table) + len(blank) + 1), [row.number - 1 for row in blank])
-    frame = table.to_pandas(types_mapper=pd.ArrowDtype).set_axis(lines)
-    padded = not body.isascii() or any(gap in body for gap in {b" ", b"\t"} - {separator.encode()})
-    return frame.apply(lambda cells: cells.str.strip()) if padded else frame
+            f"{lines.name} looks like a table, as its lines are equally long and its users recur; "
+            f"set dataset.{columns.prefix}format=table"
+        )
+    owners = np.repeat(np.arange(len(users)), lengths)
+    pairs = pa.table({"0": users.take(owners), "1": pc.list_flatten(pc.list_slice(lists, 1))})
+    frame = pairs.to_pandas(types_mapper=pd.ArrowDtype).set_axis(lines.text.index[owners])
+    return Cells(lines.name, frame, None, "line", notes=lines.notes, pairs=True)
