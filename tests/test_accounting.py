@@ -19,7 +19,7 @@ ODD_LINES = (
     "1{0}2{0}3{0}4{0}5{0}6{0}7",
     '"',
 )
-ODD_CELLS = "fine", "3", "", '"open', 'shut"', '12" disc', '"a{0}b"', '"two\nlines"', "#1", "-2"
+ODD_CELLS = "fine", "3", '""', '"open', 'shut"', '12" disc', '"a{0}b"', '"two\nlines"', "#1", "-2"
 
 
 @st.composite
@@ -58,7 +58,7 @@ def test_every_line_and_column_is_accounted_for(tmp_path_factory, file, quotes):
     unused = re.search(r"columns not used: (.*)", notes)
     unused = unused[1].split(", ") if unused else []
     if by_position:
-        assert len(by_position[1].split(", ")) + len(unused) >= len(names)
+        assert len(by_position[1].split(", ")) + len(unused) + notes.count("is empty") >= len(names)
     else:
         used = {"user": True, "item": True, "rating": graph.interactions.max() == 4, "time": graph.times is not None}
         assert [name for name in names if not used.get(name)] == unused

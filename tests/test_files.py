@@ -39,7 +39,8 @@ def read(tmp_path):
         "My ratings\n" + CLEAN.partition("\n")[2],
         "# a, b, c\n" + CLEAN + "# the end, at last\n#done",
         "# " + CLEAN,
-        CLEAN + "user,item,rating\n",
+        CLEAN + "User,Item,Rating\n",
+        CLEAN.partition("\n")[2].replace("\n", ",\n"),
         'rating,note,item,user\n4.5,,NA,007\n0,"a, b",null,007\n2,,NA,Женя\n1,,C#,7',
     ],
 )
@@ -74,6 +75,8 @@ def test_columns_can_be_named_or_numbered(read):
         ("user;item;plays\na;x;1.234\nb;x;7\n", r"line 2.*dataset.decimal"),
         ("user,item,date\na,x,01/02/2024\nb,x,03/02/2024\n", r"line 2.*day or the month"),
         ("who,what\n1,2\n3,4\n", r"no user column.*dataset.user_column"),
+        ("10,20\nuser,item\n", r"line 1: a title, or a row"),
+        ('{"user": 1, "item": [1, 2]}', r"row 1: item .* holds several values"),
         ("user,item\n", r"no rows"),
         ("", r"no rows"),
     ],
@@ -245,7 +248,7 @@ def test_large_ids_stay_apart_whatever_their_types(owners, friends):
 
 
 def test_ids_beyond_signed_integers_and_of_mixed_types_stay_whole():
-    plays = pd.DataFrame({"user": np.array([2**63 + 1, 5], np.uint64), "item": pd.Series([7.0, "7"], dtype=object)})
+    plays = pd.DataFrame({"user": np.array([2**63 + 1, 5], np.uint64), "item": pd.Series([7.0, b"7"], dtype=object)})
     graph = bench.make_graph(plays, pd.DataFrame({"user": [5], "friend": [-1]}))
     assert (graph.users.tolist(), graph.items.tolist()) == (["-1", "5", str(2**63 + 1)], ["7"])
 

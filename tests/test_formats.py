@@ -137,6 +137,11 @@ def test_adjacency_lists_are_read_only_when_declared(read, text):
     assert set(links(read(text, format="adjacency"))) == {(user, item) for user, *items in lists for item in items}
 
 
+@pytest.mark.parametrize("header", ["user items", "user item"])
+def test_a_header_above_adjacency_lists_is_no_link(read, header):
+    assert set(links(read(f"{header}\n1 2 3\n4 5\n", format="adjacency"))) == {("1", "2"), ("1", "3"), ("4", "5")}
+
+
 def test_friendships_beside_adjacency_lists_may_be_lists_or_a_table(read):
     lists, expected = "0 7 8\n2 7\n", {("0", "2"): 1, ("0", "3"): 1}
     options = {"format": "adjacency", "direction": "directed"}

@@ -105,6 +105,8 @@ def exact_ids(distinct: pd.Index, what: str) -> pd.Index:
 
 
 def _exact(value: Any, what: str) -> Any:
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
     if not isinstance(value, float | np.floating):
         return str(value) if isinstance(value, bool) else value
     if abs(float(value)) >= 2.0 ** (np.finfo(type(value)).nmant + 1):

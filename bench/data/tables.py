@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal, TypeAlias
 
 import pandas as pd
+from pandas.api.types import infer_dtype, is_list_like
 
 from bench.data.cells import Cells, cells_of
 from bench.data.columns import INTERACTIONS, SOCIAL, Columns, listed
@@ -47,6 +48,9 @@ def read_table(source: Source, reading: Reading, part: Part) -> Table:
         places |= {"time": date} if "time" in usual and not columns.named["time"] else {}
     notes = [*_column_notes(cells, places, columns), *cells.notes]
     frame = pd.DataFrame({role: cells.frame.iloc[:, place] for role, place in places.items()}, copy=False)
+    for _, column in frame.items():
+        if infer_dtype(column).startswith("mixed") and (nested := column.map(is_list_like)).any():
+            refuse(column, nested, cells.where, "holds several values; give each link a row of its own")
     for role in columns.ids:
         frame[role] = ids(frame[role], cells.where, bool(checksums), notes)
     if part == "interactions" and cells.separator and cells.header is None and reading.format is None:
@@ -86,7 +90,7 @@ def _check_unsigned(cells: pd.Series, where: str, setting: str) -> None:
     """To pass over a column of signs would make friends of foes, and likes of dislikes."""
     if cells.dtype.kind in "if":
         negative = (cells < 0).fillna(False)
-    elif pd.api.types.infer_dtype(cells) in ("string", "categorical", "integer", "floating", "mixed-integer-float"):
+    elif infer_dtype(cells) in ("string", "categorical", "integer", "floating", "mixed-integer-float"):
         negative = cells.astype(str).str.fullmatch(r"[-−][\d.,]*", na=False)
         negative &= negative.any() and cells.astype(str).str.fullmatch(r"[-+−]?[\d.,]*", na=True).all()
     else:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import dropwhile
 from typing import NoReturn
 
 import numpy as np
@@ -30,15 +31,17 @@ def read_text(content: bytes, name: str, reading: Reading, columns: Columns) -> 
     if reading.format == "adjacency":
         present = (each for each in _SEPARATORS if any(each.encode() in line for line in head))
         dialect = Dialect(reading.separator or next(present, " "), quotes=False)
-        if not any(map(columns.is_header, _rows(head[:_MOST_TITLES], dialect))):
+        from_header = dropwhile(lambda row: not columns.is_header(row), _rows(head, dialect))
+        if len(set(map(len, from_header))) != 1:  # with a header and even rows it is a table
             return _adjacency(Lines(content, name, dialect), columns)
     separator = reading.separator or _separator(head, name, reading, columns)
     lines = Lines(content, name, Dialect(separator, reading.quotes))
     header, width = _skip_to_rows(lines, reading, columns)
     frame = _parsed(lines, width, columns)
-    if not content.isascii() or any(gap.encode() in content for gap in {" ", "\t", '"'} - {separator}):
+    if not content.isascii() or any(gap.encode() in content for gap in {" ", "\t"} - {separator}):
         frame = frame.apply(lambda cells: cells.str.strip())
     while header is None and frame.shape[1] > 2 and (frame.iloc[:, -1] == "").all():  # lines that end in a separator
+        lines.notes.append(f"{name}: column {frame.shape[1]} is empty")
         frame = frame.iloc[:, :-1]
     return Cells(name, frame, header, "line", separator, lines.notes)
 
@@ -99,10 +102,10 @@ def _skip_to_rows(lines: Lines, reading: Reading, columns: Columns) -> tuple[lis
     width, start = len(header or rows[first]), at or first
     _skip_comments(lines, comments[comments.index > (at or 0)], comments.index[comments.index < (at or 0)], width)
     titles = [number for number in head if number < start and number not in comments.index]
-    _check_titles(lines, rows, start, header, reading.header, columns)
+    _check_titles(lines, rows, start, at is not None, reading.header, columns)
     lines.skip(titles, "title line(s)")
     if at is not None:
-        copies = lines.text.index[lines.text == top[at]]  # joined files repeat the header
+        copies = lines.text.index[lines.text.str.lower() == top.str.lower()[at]]  # joined files repeat the header
         lines.skip(copies[1:], "repeated header(s)")
         lines.text = lines.text.iloc[1:]
     return header, width
@@ -135,15 +138,16 @@ def _skip_comments(lines: Lines, below: pd.Series, above: pd.Index, width: int) 
     lines.skip(comments, "comment(s)")
 
 
-def _check_titles(
-    lines: Lines, rows: Rows, start: int, header: list[str] | None, said: bool | None, columns: Columns
-) -> None:
-    """A line above the table is no title if it has numbers where the rows do, and words where they have words."""
-    below = [numeric(row) for number, row in rows.items() if number >= start + bool(header)]
-    for number, row in rows.items():
-        if number < start and not header and any(shape[:2] == numeric(row[:2]) for shape in below):
-            _refuse_ragged(lines, number, len(row), len(rows[start]), columns)
-        if number < start and header and not said and numeric(row) in below:
+def _check_titles(lines: Lines, rows: Rows, start: int, header: bool, said: bool | None, columns: Columns) -> None:
+    """Stop at a line above the table that may be a row. Titles are few, start with a word, and differ from the rows."""
+    above = {number: numeric(row) for number, row in rows.items() if number < start}
+    below = [numeric(row) for number, row in rows.items() if number >= start + header]
+    for number, shape in above.items():
+        starts_alike = any(shape[:2] == other[:2] for other in below)
+        if not header and (shape[0] or starts_alike or len(above) >= len(below)):
+            _refuse_ragged(lines, number, len(shape), len(rows[start]), columns)
+        fits = starts_alike and (any(shape) or [False] * len(shape) in below)
+        if not said and (shape[0] or fits or not below):
             lines.refuse(
                 number,
                 "a title, or a row above the header",
@@ -193,8 +197,14 @@ def _adjacency(lines: Lines, columns: Columns) -> Cells:
     lines.skip(lines.text.index[lines.text.str.contains(r"^[#%][ #%]")], "comment(s)")
     for number in lines.text.index[lines.text.str.contains('^#|"')][:1]:
         lines.refuse(number, "a quote or a # in a list of ids", "remove it, or start a comment with '# '")
-    only_numbers = lines.text.str.contains(r"^[\d\t ,;:]+$").all()  # as in "7: 1, 2" or "7<tab>1 2"
-    gap = r"\D+" if only_numbers else rf"(?:\s*{re.escape(lines.dialect.mark)}\s*)+"
+    worded = lines.text.str.contains(r"[^\d\t ,;:]")
+    for number, line in lines.text.iloc[:1].items():
+        above_numbers = not re.search(r"\d", line) and len(worded) > 1 and not worded.iloc[1:].any()
+        if above_numbers or columns.is_header(lines.dialect.cells(line)):
+            lines.skip([number], "header line(s)")
+            worded = worded.iloc[1:]
+    # Numbers may be parted in several ways at once, as in "7: 1, 2".
+    gap = r"\D+" if not worded.any() else rf"(?:\s*{re.escape(lines.dialect.mark)}\s*)+"
     lines.text = lines.text.str.strip().str.rstrip(" \t:" + lines.dialect.mark)
     lines.skip(lines.text.index[~lines.text.str.contains(gap)], "line(s) with an id alone")
     lists = pc.split_pattern_regex(pa.array(lines.text), gap)
