@@ -185,6 +185,10 @@ def test_a_third_column_of_dates_is_the_time(read):
     assert (graph.times.argmax(), set(links(graph).values()), graph.social.sum()) == (0, {1}, 2)
 
 
+def test_spaces_in_a_title_and_in_cells_are_not_the_separator(read):
+    assert links(read("My export\na,x,4,2024-01-01 10:00\nb,x,2,2024-01-02 10:00\n")) == {("a", "x"): 4, ("b", "x"): 2}
+
+
 def test_rows_above_a_header_are_not_taken_for_titles(read):
     text = "ann,a\nbo,b\nuser,book\ndi,a\n"
     with pytest.raises(BenchError, match=r"line 1: .*dataset.header=true if line 3"):

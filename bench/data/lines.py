@@ -65,12 +65,17 @@ class Dialect:
         return [cell.strip() for cell in next(rows, [])]
 
 
+def _as_string(content: bytes) -> pa.Array:
+    """Without a copy."""
+    return pa.LargeStringArray.from_buffers(1, pa.py_buffer(np.array([0, len(content)])), pa.py_buffer(content))
+
+
 class Lines:
     """`text` holds the lines that are left, by their numbers. A quoted value's lines are joined to its first."""
 
     def __init__(self, content: bytes, name: str, dialect: Dialect) -> None:
         self.name, self.dialect, self.notes = name, dialect, list[str]()
-        split = pc.split_pattern(pa.array([dialect.tidied(content)], pa.large_string()), "\n").flatten()
+        split = pc.split_pattern(_as_string(dialect.tidied(content)), "\n").flatten()
         split = split[:-1] if content.endswith(b"\n") else split
         self.text = pd.Series(pd.arrays.ArrowExtensionArray(split), pd.RangeIndex(1, len(split) + 1))
         if dialect.quotes is not False and b'"' in content:
@@ -85,9 +90,10 @@ class Lines:
         raise BenchError(f"{self.name}, line {number}: {cause}{self._shown(number)}; {mend}")
 
     def joined(self) -> pa.Buffer:
-        lines = pa.chunked_array(pa.array(self.text)).combine_chunks()
+        chunks = pa.chunked_array(pa.array(self.text)).chunks
+        lines = chunks[0] if len(chunks) == 1 else pa.concat_arrays(chunks)  # which would copy even one
         whole = pc.binary_join(pa.LargeListArray.from_arrays([0, len(lines)], lines), pa.scalar("\n", lines.type))
-        return whole[0].as_buffer()
+        return whole.buffers()[2][: pc.binary_length(whole)[0].as_py()]
 
     def _drop(self, numbers: Sequence[int] | pd.Index, note: str) -> None:
         keep = np.ones(len(self.text), bool)
@@ -128,9 +134,9 @@ class Lines:
             self._refuse_quote(start)
         if self.dialect.quotes:
             return
-        numbers = [place for place, is_number in enumerate(numeric(cells)) if is_number]
+        numbers = [place for place, is_number in enumerate(numeric(cells)) if is_number][:1]  # most likely an id
         for part in parts[1:]:
-            row = part.split(self.dialect.mark)
+            row = self.dialect.cells(part)
             if len(row) == len(cells) and all(numeric([row[place].strip(' "') for place in numbers])):
                 self.refuse(
                     start,

@@ -72,7 +72,7 @@ def graph_from_positions(
 
 def numbered(*columns: pd.Series) -> tuple[list[np.ndarray], pd.Index]:
     """Each column as positions in the sorted ids of them all."""
-    coded = [pd.factorize(column) for column in columns]
+    coded = [_coded(column) for column in columns]
     for column, (codes, _) in zip(columns, coded, strict=True):
         if len(codes) and codes.min() < 0:
             raise BenchError(f"column {column.name!r} has no id in row {int(codes.argmin()) + 1}; fill or drop it")
@@ -86,6 +86,14 @@ def numbered(*columns: pd.Series) -> tuple[list[np.ndarray], pd.Index]:
     places, union = present[0].append(present[1:]).factorize(sort=True)
     starts = np.cumsum([0, *map(len, seen)])
     return [places[start:][codes] for start, (codes, _) in zip(starts, coded, strict=False)], union
+
+
+def _coded(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
+    if isinstance(column.dtype, pd.CategoricalDtype):  # as the reader gives ids, so that they are hashed once
+        codes, ids = column.cat.codes.to_numpy(), column.cat.categories
+        if len(codes) and codes.min() >= 0 and np.bincount(codes, minlength=len(ids)).all():
+            return codes, ids
+    return pd.factorize(column)
 
 
 def exact_ids(distinct: pd.Index, what: str) -> pd.Index:
@@ -129,15 +137,14 @@ def latest_entries(
 ) -> tuple[sp.csr_array, np.ndarray | None]:
     """CSR holding the latest value of each pair, and the time at which each first occurred."""
     keys = rows.astype(np.int64) * shape[1] + columns
-    order = np.argsort(keys)
-    ordered = keys[order]
-    repeats = ordered[1:] == ordered[:-1]
-    # Only repeated pairs need the slow, stable sort.
-    rivals = np.flatnonzero(np.append(repeats, False) | np.append(False, repeats)) if repeats.any() else order[:0]
-    entries = order[rivals]
-    order[rivals] = entries[np.lexsort((entries, entries if times is None else times[entries], ordered[rivals]))]
-    last = np.append(~repeats, True)[: len(order)]
-    kept, keys = order[last], ordered[last]
+    order = np.argsort(keys)  # not stable, which is slow, so each pair's run is reduced below
+    keys = keys[order]
+    runs = np.flatnonzero(np.append(True, keys[1:] != keys[:-1])[: len(keys)])
+    first_times = None
+    if times is not None:
+        times = times[order]
+        first_times = np.minimum.reduceat(times, runs)
+        order[times < np.maximum.reduceat(times, runs).repeat(np.diff(runs, append=len(keys)))] = -1
+    kept, keys = np.maximum.reduceat(order, runs), keys[runs]
     starts = np.searchsorted(keys, np.arange(shape[0] + 1) * shape[1]).astype(np.int32)
-    matrix = sp.csr_array((values[kept], (keys % max(shape[1], 1)).astype(np.int32), starts), shape=shape)
-    return matrix, None if times is None else times[order[np.roll(last, 1)]]
+    return sp.csr_array((values[kept], (keys % max(shape[1], 1)).astype(np.int32), starts), shape=shape), first_times

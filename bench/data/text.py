@@ -72,10 +72,12 @@ def _separator(head: list[bytes], name: str, reading: Reading, columns: Columns)
         headers = (row for row in rows[:_MOST_TITLES] if separator != " " or len(row) == width)  # a title has spaces
         return any(map(columns.is_header, headers)), round(count / len(head), 1)
 
-    best = max(split, key=fit)
+    # Spaces are common inside titles and cells, so they yield to a mark that parts half of the lines.
+    marked = any(2 * len(split[each]) >= len(head) for each in split if not each.isspace())
+    best = max(split, key=lambda each: (fit(each)[0], not (marked and each == " "), fit(each)[1]))
     for rival, rows in split.items():
         wider = _usual_width(rows)[0] > _usual_width(split[best])[0]
-        if wider and fit(rival) == fit(best) and all(rival in row[0] for row in split[best]):
+        if wider and fit(rival) >= fit(best) and all(rival in row[0] for row in split[best]):
             raise BenchError(f"{name} may have its columns parted by {best!r} or by {rival!r}; set dataset.separator")
     return best
 
