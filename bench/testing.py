@@ -44,7 +44,7 @@ def renumbered(graph: Graph, seed: int = 0) -> tuple[Graph, np.ndarray, np.ndarr
 def check_method(method: Any, tolerance: float = 1e-4) -> None:
     """Raise `AssertionError` unless `method` keeps the contract. `tolerance` is relative to the largest score."""
     entry = (method if isinstance(method, Tuned) else Tuned(method)).seeded(0)
-    middle = [axis.last / 2 if axis.is_range else (axis.last + 1) // 2 for axis in entry.axes().values()]
+    middle = [axis.last / 2 if axis.is_range else (axis.last + 1) // 2 for axis in entry.axes.values()]
     fixed, graph = with_parameters(entry.method, entry.at(middle)), awkward_graph()
     everyone = np.arange(graph.n_users)
 
@@ -99,7 +99,7 @@ class _Alone:
 
 def _shared_path_gap(entry: Tuned, middle: list[float], graph: Graph) -> float:
     """How far ranks move, on average, when neighbouring points of the grid share one graph and are scored together."""
-    ends = [(place, end) for place, axis in enumerate(entry.axes().values()) for end in (axis.last, 0)]
+    ends = [(place, end) for place, axis in enumerate(entry.axes.values()) for end in (axis.last, 0)]
     points = [middle, *([*middle[:place], end, *middle[place + 1 :]] for place, end in reversed(ends))]
     variants, shared = [with_parameters(entry.method, entry.at(point)) for point in points], graph.afresh()
     models, links = (

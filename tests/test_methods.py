@@ -45,7 +45,7 @@ def test_every_method_conforms(file):
 @every_method
 def test_every_model_can_be_saved_and_ignores_the_numbering(file):
     tuned = configured(file)
-    method = with_parameters(tuned.method, tuned.at([axis.last // 2 for axis in tuned.axes().values()]))
+    method = with_parameters(tuned.method, tuned.at([axis.last // 2 for axis in tuned.axes.values()]))
     model, (shuffled, users, items) = method.fit(awkward_graph()), renumbered(GRAPH)
     loaded = pickle.loads(pickle.dumps(model))
     assert bench.recommend(GRAPH, loaded, n=3).equals(bench.recommend(GRAPH, model, n=3))

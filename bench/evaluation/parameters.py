@@ -4,6 +4,7 @@ import dataclasses
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from numbers import Real
 from typing import Any
 
@@ -62,6 +63,7 @@ class Tuned:
                 raise BenchError(f"cannot tune {name} of {label_of(self.method)}; list values for any of {list(known)}")
         object.__setattr__(self, "label", self.label or label_of(self.method))
 
+    @cached_property
     def axes(self) -> dict[str, Axis]:
         """In the order of the method's fields."""
         found = {}
@@ -78,10 +80,10 @@ class Tuned:
         return found
 
     def at(self, point: Sequence[float]) -> dict[str, Any]:
-        return {name: axis.at(position) for (name, axis), position in zip(self.axes().items(), point, strict=True)}
+        return {name: axis.at(position) for (name, axis), position in zip(self.axes.items(), point, strict=True)}
 
     def every_point(self) -> list[tuple[float, ...]]:
-        shape = [len(axis.values) for axis in self.axes().values()]
+        shape = [len(axis.values) for axis in self.axes.values()]
         if math.prod(shape) > MOST_GRID_POINTS:
             raise BenchError(
                 f"the grid of {self.label} has over {MOST_GRID_POINTS:,} points; thin it, or set search.kind=optuna"

@@ -23,7 +23,7 @@ class Search:
     trials: Annotated[int, Field(ge=1, le=10_000)] = 30  # Optuna's budget for each method on each split
 
     def run(self, entry: Tuned, score: Score, seed: int) -> Point:
-        axes = entry.axes()
+        axes = entry.axes
         if axes and (self.kind == "optuna" or any(axis.is_range for axis in axes.values())):
             return by_optuna(axes, score, self.trials, seed)
         if self.kind != "alternating":

@@ -63,7 +63,7 @@ class Tuning:
     _best: tuple[Point, Fit] | None = None
 
     def run(self, search: Search, seed: int) -> tuple[Point, Fit]:
-        point = search.run(self.entry, self._score, seed) if self.entry.axes() else ()
+        point = search.run(self.entry, self._score, seed) if self.entry.axes else ()
         kept, self._best = self._best, None
         return kept if kept and kept[0] == point else (point, self._fit(point))
 
@@ -74,7 +74,7 @@ class Tuning:
         """The parameters whose best value is the `lowest` or `highest` tried, where going further might gain."""
         found, best = dict[str, str](), self.scores.get(point, 0.0)
         level = [other for other, score in self.scores.items() if abs(score - best) <= ROUNDING * best]
-        for place, (name, axis) in enumerate(self.entry.axes().items()):
+        for place, (name, axis) in enumerate(self.entry.axes.items()):
             is_flat = any(np.flatnonzero(np.not_equal(other, point)).tolist() == [place] for other in level)
             if axis.is_numeric and axis.last and not is_flat:
                 for edge, value in (("lowest", min(axis.values)), ("highest", max(axis.values))):

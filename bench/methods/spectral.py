@@ -54,9 +54,7 @@ class Spectral:
             lambda: _embed(*self._factors(graph), rank + 1, self.scaling),
             rank,
         )
-        kept = slice(whole_rank(whole.values, rank))
-        vectors, items = (np.ascontiguousarray(points[:, kept]) for points in (whole.vectors, whole.items))
-        return replace(whole, values=whole.values[kept], vectors=vectors, items=items, distance=self.distance)
+        return replace(whole, rank=whole_rank(whole.values, rank), distance=self.distance)
 
     def _factors(self, graph: Graph) -> tuple[sp.csr_array | None, sp.csr_array]:
         """The matrix as `left @ right`. Danglers' steps to every other user pass through one extra, shared row."""
@@ -86,10 +84,11 @@ class Embedding:
     items: np.ndarray
     user_components: np.ndarray
     item_components: np.ndarray
+    rank: int | None = None  # how many of the vectors to use
     distance: str = "euclidean"
 
     def score(self, users: np.ndarray) -> np.ndarray:
-        scores = _nearness(self.user_points(users), self.items, self.distance)
+        scores = _nearness(self.user_points(users)[:, : self.rank], self.items[:, : self.rank], self.distance)
         np.copyto(scores, -np.inf, where=self.user_components[users, None] != self.item_components)
         return scores
 

@@ -47,7 +47,7 @@ class Attempt:
 
     @property
     def needs_validation(self) -> bool:
-        return bool(self.entry.axes()) or trains(self.entry.method)
+        return bool(self.entry.axes) or trains(self.entry.method)
 
     def __call__(self, split: Split) -> list[Trial]:
         """A trial for each reading. One that is not tuned has the same model under them all."""

@@ -196,7 +196,7 @@ def spectral(graph: Graph) -> Race:
     def ours() -> np.ndarray:
         embedding = Spectral(rank=rank).fit(graph.afresh())
         embedding.user_points(np.arange(graph.n_users))
-        return embedding.values
+        return embedding.values[:rank]
 
     def scaled() -> sp.csr_array:
         picks = scipy_.unit_rows(graph.owned, 1)
