@@ -24,7 +24,7 @@ class Model(Protocol):
 
 @runtime_checkable
 class Method(Protocol):
-    """A frozen dataclass of parameters. If it trains by epochs, its `fit` also takes `training`."""
+    """A frozen dataclass of parameters. If it trains by epochs, its `fit` also takes a `Training`."""
 
     def fit(self, graph: Graph) -> Model: ...
 
@@ -38,7 +38,19 @@ def is_built_in(cls: type) -> bool:
 
 
 def trains(method: Any) -> bool:
-    return "training" in inspect.signature(method.fit).parameters
+    return bool(_second_argument(method))
+
+
+def _second_argument(method: Any) -> str | None:
+    """The parameter of `fit` that takes the `Training`: one of that name, or else a second one with no default."""
+    others = list(inspect.signature(method.fit).parameters.values())[1:]
+    needed = (each.name for each in others if each.default is each.empty and each.kind is each.POSITIONAL_OR_KEYWORD)
+    return "training" if any(each.name == "training" for each in others) else next(needed, None)
+
+
+def call_fit(method: Any, graph: Graph, training: Training) -> Any:
+    name = _second_argument(method)
+    return method.fit(graph, **({name: training} if name else {}))
 
 
 def fitted(method: Any, graph: Graph, training: Training) -> Model:
@@ -46,7 +58,7 @@ def fitted(method: Any, graph: Graph, training: Training) -> Model:
     if not is_built_in(cls := type(method)):
         sharing = getattr(method, "shares_work", False)
         graph = graph.shared(cls.__qualname__, lambda: copy.deepcopy(graph)) if sharing else copy.deepcopy(graph)
-    model = method.fit(graph, training=training) if trains(method) else method.fit(graph)
+    model = call_fit(method, graph, training)
     if not isinstance(model, Model):
         raise BadScores(f"returned {type(model).__name__} from fit; return a model that has score(users)")
     return model

@@ -19,7 +19,7 @@ from bench.data.splits import Links
 from bench.evaluation.parameters import Tuned, layers, seeds_of, with_parameters
 from bench.evaluation.ranks import rank_links
 from bench.evaluation.search import Search
-from bench.scoring import Model, basis_of, fitted, trains
+from bench.scoring import Model, basis_of, call_fit, fitted, trains
 from bench.training import Training
 
 
@@ -56,7 +56,7 @@ def check_method(method: Any, tolerance: float = 1e-4) -> None:
         return fitted(variant, data.afresh(), Training()).score(everyone)
 
     own = awkward_graph()
-    model = fixed.fit(own, training=Training()) if trains(fixed) else fixed.fit(own)
+    model = call_fit(fixed, own, Training())
     scores = model.score(everyone)
     dense = isinstance(scores, np.ndarray) and scores.shape == (graph.n_users, graph.n_items)
     expect(dense, "return a dense len(users) × items array")

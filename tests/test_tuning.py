@@ -45,15 +45,15 @@ class Trains:
 
     most: int = 50
 
-    def fit(self, graph, training):
+    def fit(self, graph, trainer):
         def epochs(model):
             for epoch in range(1, 100):
                 model.scores[:] = oracle(abs(epoch - 4)).scores
-                training.record(loss=1 / epoch)
+                trainer.record(loss=1 / epoch)
                 FITS.append((graph.owned.nnz, epoch))
                 yield model
 
-        return training.run(epochs(oracle(0)), self.most, patience=3)
+        return trainer.run(epochs(oracle(0)), self.most, patience=3)
 
 
 def chosen(results, name):

@@ -40,12 +40,12 @@ RC: dict[Any, Any] = {
 Looks = dict[str, dict[str, Any]]  # Matplotlib's line settings, by a method's label
 
 _OF_A_PAPER = {  # methods that the paper sets side by side, and that differ only in a parameter
-    "Cosine-1": (SKY, "v", ":"),
+    "Cosine-1": (OLIVE, "v", ":"),
     "Cosine-10": (SKY, "^", "-"),
     "Cosine-100": (BLUE, "D", "-"),
-    "Cosine-1000": (BLUE, "<", "--"),
-    "Cosine-All": (INDIGO, ">", ":"),
-    "Absorbing-1": (VERMILION, "h", ":"),
+    "Cosine-1000": (INDIGO, "<", "--"),
+    "Cosine-All": (WINE, ">", ":"),
+    "Absorbing-1": (WINE, "h", ":"),
     "Unbiased": (BROWN, "P", "--"),
     "Spectral-B": (PURPLE, "X", "-."),
 }
@@ -60,7 +60,7 @@ _OF_A_FAMILY = {
     "Ease": (WINE, "s", "-"),
     "Rp3Beta": (OLIVE, "^", "-"),
     "PureSvd": (ORANGE, "v", "-"),
-    "ItemKnn": (TEAL, "D", "-"),
+    "ItemKnn": (SKY, "D", "-"),
     "PageRank": (BROWN, "p", "-"),
     "Ials": (PURPLE, "P", "-"),
     "Reduction": (BLACK, "o", "-"),

@@ -41,16 +41,14 @@ def source_digest(classes: Iterable[type]) -> str:
 
 
 def forget_edited_modules() -> bool:
-    """In a long-lived process, have users' modules imported anew if any was edited. False if the suite itself was."""
-    started, installed = psutil.Process().create_time(), (Path(sys.prefix), Path(sys.base_prefix))
+    """In a long-lived process, have users' modules imported anew if any was edited. False if installed code was."""
+    started, installed = psutil.Process().create_time(), (PACKAGE, Path(sys.prefix), Path(sys.base_prefix))
     files = {name: file for name, module in sys.modules.copy().items() if (file := _file_of(module))}
-    edited = {name.partition(".")[0] for name, file in files.items() if file.stat().st_ctime > started}
-    if "bench" in edited:
+    own = {name for name, file in files.items() if not any(map(file.is_relative_to, installed))}
+    edited = {name for name, file in files.items() if file.stat().st_ctime > started}
+    if edited - own:
         return False
-    # A module that was not edited may hold names from one that was, so all of the user's go.
-    own = {name.partition(".")[0] for name, file in files.items() if not any(map(file.is_relative_to, installed))}
-    going = (edited | own) - {"bench", "__main__", "__mp_main__"} if edited else set()
-    for name in [name for name in sys.modules if name.partition(".")[0] in going]:
+    for name in own - {"__main__", "__mp_main__"} if edited else ():  # the others may hold names from the edited ones
         del sys.modules[name]
     importlib.invalidate_caches()
     return True

@@ -107,5 +107,5 @@ def engine_at(scheduler: str | None) -> Iterator[Engine]:
         except (ImportError, AttributeError):
             current = False
         if not current:
-            raise BenchError("the Dask workers lack this version of walkbench; install it there, and restart them")
+            raise BenchError("the Dask workers have outdated code; install this walkbench there, and restart them")
         yield _Cluster(client)

@@ -41,8 +41,8 @@ def items(results: Results) -> list[Item]:
         f"Shown: utility over links, with ties by index, gives {matched[0]} of the {len(rows)} published ratios within "
         f"their rounding, and the printed formula {matched[1]}. Within {_NOISE} deviations of one split: "
         f"{', '.join(rows.index[near]) or 'none'}. Beyond them: {', '.join(rows.index[~near]) or 'none'}. "
-        "Conjecture: that the authors took utility over links, and that their search did not find the nearest users. "
-        "Their code is not at hand."
+        f"{_against_random(results, rows)} Conjecture: that the authors took utility over links, and that a fault "
+        "weakened their cosine baseline. Their code is not at hand, so which fault cannot be known."
     )
     method = (
         f"The ratio is E[Rᵤ] / Rₚ, and brackets are the published rounding. ± is the standard deviation over "
@@ -75,18 +75,26 @@ def _rows(results: Results) -> pd.DataFrame:
     return rows.assign(gap=(rows["published"] - rows["ours"]) / rows["spread"])
 
 
+def _against_random(results: Results, rows: pd.DataFrame) -> str:
+    tried = results["neighbours"].merge(results["second_metrics"].query("metric == 'r_population'")).query("not counts")
+    printed = tried.join(rows["published"], on="method").groupby("neighbours")["published"].first().dropna()
+    random = tried.query("not real").set_index("neighbours")["ci_high"][printed.index]
+    sizes = ", ".join(f"{size:,}" for size in printed.index[printed <= random]) or "none"
+    return f"The published Cosine-N is no better than with neighbours drawn at random at N = {sizes}."
+
+
 def _draw(results: Results, rows: pd.DataFrame, figure: "Figure") -> None:
     ratios, splits, neighbours = figure.subplots(1, 3, width_ratios=[1, 1, 1.15])
     places, dots = np.arange(len(rows)), {"linestyle": "none"}
     ratios.plot(rows["ratio"], places, **_PUBLISHED, **dots)
-    ratios.plot(rows["printed_ratio"], places, "s", color=ORANGE, label=AS_PRINTED)
-    ratios.plot(rows["computed_ratio"], places + 0.25, "o", color=BLUE, label=AS_COMPUTED)
+    ratios.plot(rows["printed_ratio"], places - 0.2, "s", color=ORANGE, label=AS_PRINTED)
+    ratios.plot(rows["computed_ratio"], places + 0.2, "o", color=BLUE, label=AS_COMPUTED)
     log_axis(ratios.xaxis, [1, 2, 4, 8])
-    ratios.set(title="(a) Which utility", xlabel="E[Rᵤ] / Rₚ", xlim=(1, None))
+    ratios.set(title="(a) Which utility", xlabel="E[Rᵤ] / Rₚ", xlim=(1, 1.25 * rows["printed_ratio"].max()))
 
     single = results["single_splits"][lambda table: table["method"].isin(rows.index)]
     splits.plot(
-        single["value"], rows.index.get_indexer(single["method"]) + 0.25, "o", color=BLUE, alpha=0.45, markeredgewidth=0
+        single["value"], rows.index.get_indexer(single["method"]) + 0.2, "o", color=BLUE, alpha=0.45, markeredgewidth=0
     )
     splits.plot(rows["published"], places, **_PUBLISHED, **dots)
     splits.set(title="(b) One dot for each split", xlabel="Rₚ as computed", xlim=(0, 1.08 * single["value"].max()))
