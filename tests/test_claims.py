@@ -4,9 +4,10 @@ import pandas as pd
 import pytest
 
 from bench import BenchError, Results
-from bench.report.claims import FAILS, HOLDS, UNCLEAR, Claim
+from bench.report import ledger, verdicts
+from bench.report.verdicts import DEPENDS, FAILS, HOLDS, UNCLEAR, Claim, verdict_of
 
-CLAIM = Claim("id", "source", "text", "published", "run", {"method": "A", "other": ["B", "C"]}, above=0)
+CLAIM = verdicts.Test("run", {"method": "A", "other": ["B", "C"]}, above=0)
 
 
 def runs_with(*intervals):
@@ -50,3 +51,53 @@ def test_an_unpaired_difference_adds_the_two_margins_in_squares():
 def test_a_missing_method_is_an_error_and_not_a_verdict():
     with pytest.raises(BenchError, match="needs other=D"):
         replace(CLAIM, rows={"other": ["B", "D"]}).estimates(runs_with((0, 1), (0, 1)))
+
+
+def judged(monkeypatch, first, second, further, caveat="", name="nips"):
+    """The ledger of one claim, whose lead over B has these intervals under two main and two further readings."""
+    tables = [
+        runs_with(each, (-1, -0.5))("")["differences"].assign(metric="r_population")
+        for each in (first, second, *further)
+    ]
+    facts = {"data": {"name": name, "label": name, "caveat": caveat}, "split": {"repeats": 1, "test": 9}, "rho": 0.5}
+    sweep = pd.concat([table.assign(reading=reading) for table, reading in zip(tables[2:], "xy", strict=True)])
+    runs = {
+        "run": Results("ranking", {"differences": tables[0], "second_differences": tables[1]}, facts),
+        "sweep": Results("sweep", {"differences": sweep}, facts),
+    }
+    claim = Claim("id", "source", "It wins", "", [CLAIM, replace(CLAIM, run="sweep", further=True)], "Mind {run[rho]}")
+    monkeypatch.setattr(ledger, "claims", lambda: [claim])
+    return verdict_of(ledger.ledger(runs.get)[0][2]), ledger.ledger_table(runs.get)
+
+
+AHEAD, LEVEL, BEHIND = (0.1, 0.2), (-0.1, 0.1), (-0.2, -0.1)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "further", "verdict"),
+    [
+        (AHEAD, AHEAD, (AHEAD, LEVEL), HOLDS),
+        (BEHIND, BEHIND, (BEHIND, LEVEL), FAILS),
+        (AHEAD, BEHIND, (AHEAD, AHEAD), DEPENDS),
+        (AHEAD, LEVEL, (AHEAD, AHEAD), DEPENDS),
+        (AHEAD, AHEAD, (AHEAD, BEHIND), DEPENDS),
+        (LEVEL, LEVEL, (LEVEL, LEVEL), UNCLEAR),
+    ],
+)
+def test_a_verdict_needs_both_readings_and_drops_no_further_one(monkeypatch, first, second, further, verdict):
+    found, table = judged(monkeypatch, first, second, further)
+    assert (found, table.frame["Verdict"][0]) == (
+        verdict,
+        verdict + " on the reading" * (verdict == DEPENDS) + ". Mind 0.5",
+    )
+    listed = table.detail.frame["Data and reading"].tolist()
+    assert listed[:2] == ["nips, 9 links, as printed", "nips, 9 links, as evidently computed"]
+    assert [each.partition(": ")[2] for each in listed[2:]] == (["all 2"] if further[0] == further[1] else ["x", "y"])
+
+
+@pytest.mark.parametrize(
+    ("caveat", "said"), [("synthetic stand-in", "illustration: agrees"), ("", "holds (stand-ins)")]
+)
+def test_other_data_than_the_papers_is_counted_apart(monkeypatch, caveat, said):
+    _, table = judged(monkeypatch, AHEAD, AHEAD, (AHEAD, AHEAD), caveat, "other")
+    assert (table.frame["Verdict"][0].startswith(said), "own data" in table.note) == (True, False)

@@ -14,7 +14,7 @@ from bench.evaluation import summary
 from bench.evaluation.intervals import wilson
 from bench.evaluation.metrics import Evaluation, HeldOut
 from bench.evaluation.ranks import rank_links, top_items
-from bench.evaluation.summary import even_bins, summarise
+from bench.evaluation.summary import doubling_groups, even_bins, summarise
 from bench.methods.absorbing import Absorbing
 from bench.methods.amazon import Amazon
 from bench.methods.cosine import Cosine
@@ -122,6 +122,22 @@ def test_no_method_sees_a_test_link_or_changes_what_another_sees(refit):
 def test_bins_are_even_and_keep_equal_values_together():
     assert even_bins(np.arange(100), 10).tolist() == np.repeat(range(10), 10).tolist()
     assert np.bincount(even_bins(np.array([0] * 50 + list(range(1, 46))), 10)).tolist() == [50] + [5] * 9
+
+
+def test_groups_of_users_double_in_size_and_none_is_thin():
+    assert doubling_groups(np.repeat([0, 1, 2, 3, 4, 7, 8], 10))[::10].tolist() == [0, 1, 2, 2, 3, 3, 4]
+    assert set(doubling_groups(np.array([1, 5, 700, *[47, 48, 49] * 50]))) == {0}
+
+
+def test_users_with_no_items_are_also_left_out_of_the_objective():
+    links = GRAPH.owned.toarray() * (np.arange(70) < np.where(np.arange(200) < 195, 2, 70)[:, None])
+    results = bench.compare(
+        bench.make_graph(links), [Popularity()], repeats=1, evaluation=Evaluation(objective="link_recall_at_2")
+    )
+    ranks, held = results["ranks"], results["split"].groupby("user").size()
+    warm = ranks[links.sum(axis=1)[ranks["user"]] > held[ranks["user"]].to_numpy()]
+    expected = ((2 - warm["above"]).clip(0, warm["tied"] + 1) / (warm["tied"] + 1)).mean()
+    assert results["metrics"].set_index("metric")["value"]["warm_link_recall_at_2"] == pytest.approx(expected)
 
 
 def test_bootstrap_intervals_cover_when_users_recur_across_repeats():

@@ -3,13 +3,21 @@
 import numpy as np
 import pytest
 
+from bench import Evaluation, Tuned
 from bench.data.gaming import Gaming
+from bench.methods.absorbing import Absorbing
+from bench.methods.cosine import Cosine
+from bench.methods.popularity import Popularity
+from bench.methods.spectral import Spectral
 from bench.report.items import items_of
 from bench.report.provenance import provenance
 from bench.report.render import files
 from bench.studies.chain import ChainExample
 from bench.studies.context import Context
+from bench.studies.explained import Explained
 from bench.studies.gaming_statistics import GamingStatistics
+from bench.studies.memory import Memory
+from bench.studies.ranking import Ranking, Reading
 from bench.studies.speed import ranking_races
 from bench.studies.walk_scaling import MonteCarloError, WalkScaling
 from bench.testing import awkward_graph
@@ -44,3 +52,26 @@ def test_the_scipy_peers_agree_with_us_and_the_check_can_fail(job):
     ours, theirs = race.ours(), race.peers[0].job()
     assert race.peers[0].agrees(ours, theirs)
     assert not race.peers[0].agrees(ours, 1.01 * np.array(theirs))
+
+
+def test_a_second_reading_equals_a_run_of_its_own():
+    graph, methods = awkward_graph(0, 200, 70), [Tuned(Absorbing()), Tuned(Cosine(neighbours=2))]
+    both = Ranking(dataset=graph, methods=methods, repeats=2, second_reading=Reading(ties="index")).run(Context())
+    for run, evaluation in ((both, Evaluation()), (both.second, Evaluation(utility="links", ties="index"))):
+        alone = Ranking(dataset=graph, methods=methods, repeats=2, evaluation=evaluation).run(Context())
+        assert all(run[name].equals(alone[name]) for name in ("metrics", "differences", "parameters", "ranks"))
+    assert not both["ranks"].equals(both["second_ranks"])
+
+
+def test_table_3s_explanation_has_each_split_and_each_kind_of_neighbour():
+    methods = [Tuned(method) for method in (Popularity(), Cosine(neighbours=1), Spectral(rank=5))]
+    results = shown(Explained(dataset=awkward_graph(0, 200, 70), methods=methods, repeats=1, sizes=[1, 199]))
+    pooled = results["second_metrics"].query("metric == 'r_population'").set_index("method")["value"]
+    assert results["single_splits"]["value"].tolist() == pytest.approx(pooled.tolist())
+    assert pooled["Random-199, by counts"] == pytest.approx(pooled["Cosine-199, by counts"])  # both are everyone
+    assert pooled["Random-1"] != pooled["Cosine-1"]
+
+
+def test_the_memory_benchmark_pairs_an_estimate_with_a_measurement():
+    (row,) = shown(Memory(jobs=["EASE, few items"], scale=0.5))["memory"].itertuples()
+    assert (row.estimate_mb, row.used_mb > 8 * 1500**2 / 1e6) == (24 * 1500**2 / 1e6, True)

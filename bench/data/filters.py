@@ -88,8 +88,10 @@ def _shuffled(graph: Graph, rng: np.random.Generator) -> sp.csr_array:
             sources, targets = np.where(turned, targets, sources), np.where(turned, sources, targets)
         pairs = rng.permutation(links.nnz)[links.nnz % 2 :].reshape(2, -1)
         starts, ends = sources[pairs], targets[pairs[::-1]]
-        repeats = pd.Index(np.append(keys(starts, ends), keys(sources, targets))).duplicated(keep=False)
-        allowed = ~(repeats[: pairs.size].reshape(pairs.shape) | (starts == ends)).any(axis=0)
+        proposed = keys(starts, ends)
+        taken = np.sort(np.append(proposed, keys(sources, targets)))
+        repeats = pd.Index(proposed.ravel()).isin(taken[1:][taken[1:] == taken[:-1]]).reshape(pairs.shape)
+        allowed = ~(repeats | (starts == ends)).any(axis=0)
         targets[pairs[:, allowed]] = ends[:, allowed]
     shuffled = sp.csr_array((links.data, (by_id[sources], by_id[targets])), shape=social.shape)
     return shuffled + shuffled.T if mutual else shuffled

@@ -6,6 +6,7 @@ import scipy.sparse as sp
 RESAMPLES = 2000
 _Z = 1.959963984540054
 _CELLS = 4_000_000
+_FEWEST_AT_ONCE = 32  # resamples; with fewer, reading the totals costs more than multiplying them
 
 
 def resampled_sums(terms: np.ndarray, users: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -17,7 +18,7 @@ def resampled_sums(terms: np.ndarray, users: np.ndarray, rng: np.random.Generato
     ids, which = np.unique(users, return_inverse=True)
     n = len(ids)
     totals = sp.csr_array((np.ones(len(which)), (which, np.arange(len(which))))) @ terms.T
-    sums, size = [], max(1, _CELLS // n)
+    sums, size = [], max(_FEWEST_AT_ONCE, _CELLS // n)
     for done in range(0, RESAMPLES, size):
         draws = rng.integers(n, size=(min(size, RESAMPLES - done), n), dtype=np.int32)
         sums.append(np.array([np.bincount(draw, minlength=n) for draw in draws], dtype=float) @ totals)
