@@ -80,9 +80,8 @@ def compare(
     `filter=`, `split=`, `evaluation=` and `search=` change a part of the protocol.
     """
     entries = [_entry(method) for method in methods]
-    results = Ranking(dataset=graph, methods=entries, repeats=repeats, seed=seed, **_flat(protocol, parts)).run(
-        Context()
-    )
+    study = Ranking(dataset=graph, methods=entries, repeats=repeats, seed=seed, **_flat(protocol, parts))
+    results = study.run(Context())
     for label, why in (results.facts["skipped"] | results.facts["failed"]).items():
         warnings.warn(f"{label} is left out: it {why}", stacklevel=2)
     return results
@@ -122,9 +121,8 @@ def recommend(
 
     `method` may be a model that was fitted to this graph. Otherwise it goes to `fit`, with the other settings.
     """
-    lists = Lists(
-        users=None if users is None else [users] if isinstance(users, str) else list(users), n=n, explain=explain
-    )
+    named = None if users is None else [users] if isinstance(users, str) else list(users)
+    lists = Lists(users=named, n=n, explain=explain)
     rows, is_fitted = lists.rows(graph), isinstance(method, Model) and not isinstance(method, Method)
     model: Any = method if is_fitted else fit(graph, method, **fitting)  # type: ignore[arg-type]
     if is_fitted and not _belongs(model, graph):

@@ -88,4 +88,4 @@ class Recommend(UnderProtocol, Lists):
             holdout = protocol.split if self.split.kind or self.protocol != "singh" else replace(protocol.split, test=1)
             split = holdout.splits(holdout.marked(graph), self.seed, 1)[0]
         with blamed_on(attempt, attempt.entry.label):
-            return attempt.fit(split, graph, trial).model
+            return attempt.refitted(split, graph, trial)

@@ -1,6 +1,5 @@
 """One method on one split: tune it, fit it, and rank the test links."""
 
-import time
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Any
 
@@ -18,7 +17,7 @@ from bench.evaluation.ranks import Best, Rivals, query_for, scan
 from bench.evaluation.search import Search
 from bench.evaluation.tuning import Fit, Tuning, Validation, fit
 from bench.schema import schema
-from bench.scoring import trains
+from bench.scoring import Model, trains
 from bench.seeds import derive_seed
 from bench.studies.cost import peak_memory, timed
 from bench.training import Training
@@ -32,9 +31,14 @@ class Trial:
     surface: list[tuple[dict[str, Any], float]] = field(default_factory=list)  # the objective at each point tried
     edges: dict[str, str] = field(default_factory=dict)
     curve: list[dict[str, float]] = field(default_factory=list)
-    costs: dict[str, float] = field(default_factory=dict)
+    costs: dict[str, float] = field(default_factory=lambda: {"tuning_seconds": 0.0})
     ranks: np.ndarray = field(default_factory=lambda: np.empty((2, 0), int))  # above and tied, for each test link
     of_lists: dict[str, Any] = field(default_factory=dict)
+
+    def note(self, method: Any, epochs: int | None, fit_seconds: list[float]) -> None:
+        chosen = parameters(method) | {"chosen_epoch": epochs}
+        self.parameters = {name: value for name, value in chosen.items() if value is not None}
+        self.costs |= {"fit_seconds": sum(fit_seconds), "fits": len(fit_seconds)}
 
 
 @dataclass(frozen=True)
@@ -50,49 +54,49 @@ class Attempt:
         return bool(self.entry.axes) or trains(self.entry.method)
 
     def __call__(self, split: Split) -> list[Trial]:
-        """A trial for each reading. One that is not tuned has the same model under them all."""
-        trials, model = list[Trial](), None
-        for attempt in (self, *(replace(self, evaluation=other) for other in self.other_readings)):
-            with peak_memory() as peak:
-                trial = replace(trials[0]) if trials and not self.needs_validation else Trial()
-                if not trial.costs:
-                    model = attempt.fit(split, split.known if self.evaluation.refit else None, trial).model
-                if not trial.ranks.size or attempt.evaluation.ties != self.evaluation.ties:
-                    attempt.test(model, split, trial)
-            trial.costs = {**trial.costs, "peak_mb": peak() / 1e6}
-            trials.append(trial)
+        """A trial for each reading. A method that is not tuned has the same model under them all."""
+        with peak_memory() as peak:
+            trials = [first := Trial()]
+            model = self._model(split, first)
+            self._test(model, split, first)
+        first.costs["peak_mb"] = peak() / 1e6
+        for other in (replace(self, evaluation=reading) for reading in self.other_readings):
+            trials.append(trial := replace(first, costs=dict(first.costs)))
+            if self.needs_validation or other.evaluation.ties != self.evaluation.ties:
+                other._test(other._model(split, trial) if self.needs_validation else model, split, trial)
         return trials
 
-    def test(self, model: Any, split: Split, trial: Trial) -> None:
+    def refitted(self, split: Split | None, graph: Graph, trial: Trial) -> Model:
+        """A model of `graph`, with the parameters and the epochs that win on the split's validation links."""
+        method, epochs = self.entry.method, None
+        if split and self.needs_validation:
+            winner = self._winner(split, trial)
+            method, epochs = winner.method, winner.training.chosen
+            del winner  # so that two models are never held
+        done = fit(method, graph.afresh(), Training(epochs=epochs, label=self.entry.label))
+        trial.note(method, epochs, [done.seconds])
+        return done.model
+
+    def _model(self, split: Split, trial: Trial) -> Model:
+        return self.refitted(split, split.known, trial) if self.evaluation.refit else self._winner(split, trial).model
+
+    def _winner(self, split: Split, trial: Trial) -> Fit:
+        tuning = Tuning(self.entry, Validation(split.train.afresh(), split.links(split.validation), self.evaluation))
+        (point, done), seconds = timed(lambda: tuning.run(self.search, self.seed))
+        trial.surface, trial.edges, trial.curve = tuning.surface(), tuning.edges(point), done.training.curve
+        if done.training.chosen == len(trial.curve) > 1:
+            trial.edges["chosen_epoch"] = "highest"
+        trial.costs["tuning_seconds"] = seconds * self.needs_validation
+        trial.note(done.method, done.training.chosen, tuning.fit_seconds)
+        return done
+
+    def _test(self, model: Model, split: Split, trial: Trial) -> None:
         evaluation, links, known = self.evaluation, split.links(split.test), split.known
         query, rivals = query_for(known, links), Rivals(known, links, 1, evaluation.ties == "index")
         best = Best(known, len(query.users), max(evaluation.cutoffs))
-        trial.costs = {**trial.costs, "score_seconds": timed(lambda: scan([model], query, rivals, best))[1]}
+        trial.costs["score_seconds"] = timed(lambda: scan([model], query, rivals, best))[1]
         trial.ranks = np.vstack([rivals.above, rivals.tied])
         trial.of_lists = {name: of_lists(name, best.items, known) for name in evaluation.names(OF_LISTS)}
-
-    def fit(self, split: Split | None, refit_to: Graph | None, trial: Trial) -> Fit:
-        """The model to use: the search's winner, or its parameters and epochs refitted. `trial` is told how it went."""
-        method, epochs, start = self.entry.method, None, time.perf_counter()
-        if split and (self.needs_validation or not refit_to):
-            tuning = Tuning(
-                self.entry, Validation(split.train.afresh(), split.links(split.validation), self.evaluation)
-            )
-            point, done = tuning.run(self.search, self.seed)
-            method, epochs, seconds = done.method, done.training.chosen, tuning.fit_seconds
-            trial.surface, trial.edges, trial.curve = tuning.surface(), tuning.edges(point), done.training.curve
-            if epochs and epochs == len(trial.curve) > 1:
-                trial.edges["chosen_epoch"] = "highest"
-            del tuning  # with all that its fits shared
-        trial.costs["tuning_seconds"] = (time.perf_counter() - start) * self.needs_validation
-        if refit_to:
-            done = None  # type: ignore[assignment]  # so that two models are never held
-            done = fit(method, refit_to.afresh(), Training(epochs=epochs, label=self.entry.label))
-            seconds = [done.seconds]
-        trial.costs |= {"fit_seconds": sum(seconds), "fits": len(seconds)}
-        chosen = parameters(method) | {"chosen_epoch": epochs}
-        trial.parameters = {name: value for name, value in chosen.items() if value is not None}
-        return done
 
 
 @schema
