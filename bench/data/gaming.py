@@ -23,21 +23,21 @@ _STEEP_SHARE = 0.8  # of its purchases; the rest follow the usual law, so that t
 _FOLLOWING, _LIST_LENGTH = 0.8, 64  # the chance that a purchase follows the circle's list; enough for homophily 0.9
 _DEGREE_EXPONENT, _DEGREE_CUT_OFF = 0.7, 20.0
 _QUANTILES, _BLOCK = 2**20, 20_000
-_BYTES_A_USER, _BYTES_A_PURCHASE = 200, 20
+_BYTES_A_USER, _BYTES_A_PURCHASE = 300, 8
 
 
 @schema
 class Buying:
     """What users buy. The defaults, and that of `homophily`, are fitted to published figures by `gaming_fit`."""
 
-    purchases: Annotated[float, Field(gt=1, le=100)] = 12.7  # of a user, on average; an item bought twice counts once
-    evenness: Annotated[float, Field(ge=0.1, le=100)] = 1.3  # the shape of their negative binomial
-    shift: PositiveFloat = 4.87  # the appeal of the game of rank r is (r + shift)^-exponent
-    exponent: Annotated[float, Field(ge=0, le=20)] = 2.03
-    mainstream_exponent: Annotated[float, Field(ge=0, le=20)] = 4.1
-    mainstream_following: Annotated[float, Field(ge=0, le=1)] = 0.615
-    uptake: Annotated[float, Field(gt=0, lt=1)] = 0.341  # the k-th extension comes along at uptake · k^-fading
-    fading: Annotated[float, Field(ge=0, le=20)] = 1.34
+    purchases: Annotated[float, Field(gt=1, le=100)] = 12.3  # of a user, on average; an item bought twice counts once
+    evenness: Annotated[float, Field(ge=0.1, le=100)] = 1.98  # the shape of their negative binomial
+    shift: PositiveFloat = 3.82  # the appeal of the game of rank r is (r + shift)^-exponent
+    exponent: Annotated[float, Field(ge=0, le=20)] = 1.82
+    mainstream_exponent: Annotated[float, Field(ge=0, le=20)] = 3.89
+    mainstream_following: Annotated[float, Field(ge=0, le=1)] = 0.575
+    uptake: Annotated[float, Field(gt=0, lt=1)] = 0.335  # the k-th extension comes along at uptake · k^-fading
+    fading: Annotated[float, Field(ge=0, le=20)] = 1.27
 
 
 @schema
@@ -51,7 +51,7 @@ class Gaming:
 
     users: Annotated[int, Field(ge=500, le=50_000_000)] = 900_000
     sample: Annotated[int, Field(ge=100)] | None = None
-    homophily: Annotated[float, Field(ge=0)] = 0.297
+    homophily: Annotated[float, Field(ge=0)] = 0.213
     seed: NonNegativeInt = 0
     buying: Buying = Buying()
 

@@ -57,15 +57,15 @@ _LARGE_USERS = 150_000  # neither Amazon's score nor a share depends on the size
 
 @schema
 class GamingFit:
-    """Gauss-Newton on relative errors, with one seed for every trial; then the rounded result on `fresh_seeds`.
+    """Gauss-Newton on relative errors, with one seed and the slopes at the start; then a check on `fresh_seeds`.
 
     `dataset` gives the sizes and the seed. Its fitted values are only set beside those found.
     """
 
     dataset: Gaming
-    rounds: NonNegativeInt = 2
+    steps: PositiveInt = 6
     links: PositiveInt = 8000  # to test on, and as many to tune β on
-    fresh_seeds: Annotated[tuple[NonNegativeInt, ...], Field(min_length=1)] = (201, 202, 203, 204, 205)
+    fresh_seeds: Annotated[tuple[NonNegativeInt, ...], Field(min_length=1)] = (401, 402, 403, 404, 405)
 
     def __post_init__(self) -> None:
         if not self.dataset.sample:
@@ -81,12 +81,13 @@ class GamingFit:
             measured = self.measure(dict(zip(_START, np.exp(at), strict=True)), self.dataset.seed)
             return np.append(np.log(measured / aims), _PULL * (at - start))
 
-        for number in range(self.rounds):
-            slopes = []
-            for nudge in _NUDGE * np.eye(len(start)):
-                context.progress("Fitting", number * len(start) + len(slopes), self.rounds * len(start))
-                slopes.append((errors(point + nudge) - errors(point - nudge)) / (2 * _NUDGE))
-            point = point - np.linalg.lstsq(np.transpose(slopes), errors(point))[0]
+        slopes: list[np.ndarray] = []
+        for nudge in _NUDGE * np.eye(len(start)):
+            context.progress("Measuring slopes", len(slopes), len(start))
+            slopes.append((errors(start + nudge) - errors(start - nudge)) / (2 * _NUDGE))
+        for step in range(self.steps):  # ever shorter, which averages out the noise of the measurements
+            context.progress("Fitting", step, self.steps)
+            point = point - np.linalg.lstsq(np.transpose(slopes), errors(point))[0] / max(1, step)
         fitted = {name: float(f"{value:.3g}") for name, value in zip(_START, np.exp(point), strict=True)}
         in_use = vars(self.dataset.buying) | {"homophily": self.dataset.homophily}
         parameters = [(name, _START[name], value, in_use[name]) for name, value in fitted.items()]
@@ -110,14 +111,15 @@ class GamingFit:
             Holdout(validation=self.links, test=self.links).splits(graph, seed, 1)[0] for graph in (small, large)
         )
         walks = [Absorbing(hops=1, alpha=0.5, beta=beta) for beta in Tuned(Absorbing()).axes()["beta"].values]
-        walk = walks[np.argmax([_r_population(of_small, [each], of_small.validation) for each in walks])]
-        scored = [[Amazon()], [Cosine(neighbours=n) for n in _NEIGHBOURS], [walk]]
-        return np.hstack(
+        walk = walks[np.argmax([_r_population(of_small, [each], tuning=True) for each in walks])]
+        return np.array(
             [
-                *(_r_population(of_small, methods, of_small.test) for methods in scored),
-                _r_population(of_large, [Amazon()], of_large.test),
-                *((head(large, share).min() / large.n_users, _held_by(large, share)) for share in (0.01, 0.075)),
-                [_held_by(small, items / ITEMS) for items in (20, 45)],
+                *_r_population(of_small, [Amazon()]),
+                *_r_population(of_small, [Cosine(neighbours=n) for n in _NEIGHBOURS]),
+                *_r_population(of_small, [walk]),
+                *_r_population(of_large, [Amazon()]),
+                *(x for top in (0.01, 0.075) for x in (head(large, top).min() / large.n_users, _held_by(large, top))),
+                *(_held_by(small, items / ITEMS) for items in (20, 45)),
                 (likeness(small.owned, small.social) or 1) / (1 + settings.homophily),
             ]
         )
@@ -133,12 +135,13 @@ def _aims() -> pd.Series:
     return pd.Series(scores | _STATISTICS)
 
 
-def _r_population(split: Split, methods: list[Method], entries: np.ndarray) -> list[float]:
+def _r_population(split: Split, methods: list[Method], tuning: bool = False) -> list[float]:
     """Under utility over links. Unlike `Ranking`, this serves every Cosine-N with one search."""
-    links, evaluation = split.links(entries), Evaluation(utility="links")
-    utility = evaluation.utilities(split.graph.owners, split.graph.n_users)[links.items]
+    seen, whole = (split.train, split.known) if tuning else (split.known, split.graph)
+    links, evaluation = split.links(split.validation if tuning else split.test), Evaluation(utility="links")
+    utility = evaluation.utilities(whole.owners, whole.n_users)[links.items]
     held = HeldOut(np.zeros(len(links), int), utility, evaluation.half_life)
-    rivals = rank_links([method.fit(split.train) for method in methods], split.train, links)
+    rivals = rank_links([method.fit(split.train) for method in methods], seen, links)
     return [held.value("r_population", *ranks) for ranks in zip(rivals.above, rivals.tied, strict=True)]
 
 

@@ -21,7 +21,7 @@ def items(results: Results) -> list[Item]:
         ["dataset", "quantity", "is_score", "aim"], sort=False
     ):
         mean, least, most = each["value"].agg(["mean", "min", "max"])
-        measured = f"{aim:.3f}", f"{mean:.3f}", f"{least:.3f} to {most:.3f}", f"{mean / aim - 1:+.1%}"
+        measured = f"{aim:.3f}", f"{mean:.3f}", f"{least:.3f} to {most:.3f}", f"{mean / aim - 1:+z.1%}"
         rows.append((dataset, f"Rₚ of {quantity}" if is_score else quantity, *measured))
     frame = pd.DataFrame(rows, columns=["Set", "Quantity", "Aim", "Mean", "Range", "Error"])
     shown = parameters.astype(str).rename(columns=_HEADINGS)
