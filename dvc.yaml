@@ -32,6 +32,7 @@ stages:
       ablation_nips: experiment=ablation dataset=nips repeats=1 split.test=10000
       ablation_youtube: experiment=ablation dataset=youtube repeats=1 split.test=10000
       utility_tradeoff: experiment=utility_tradeoff dataset=nips split.validation=1000 split.test=1000
+      gaming_fit: experiment=gaming_fit
       homophily: -m experiment=homophily dataset.homophily=0,0.05,0.1,0.2,0.3,0.45,0.6,0.9
       monte_carlo: experiment=monte_carlo
       walk_scaling: experiment=walk_scaling
@@ -73,6 +74,7 @@ stages:
       - paper_figures/results/ablation_nips
       - paper_figures/results/ablation_youtube
       - paper_figures/results/utility_tradeoff
+      - paper_figures/results/gaming_fit
       - paper_figures/results/homophily
       - paper_figures/results/monte_carlo
       - paper_figures/results/walk_scaling

@@ -74,6 +74,7 @@ CATALOGUE = {
         _from("utility_tradeoff", "utility_tradeoff", "utility_tradeoff", "The price of ranking for utility"),
         _from("leaderboard_nips", _RECALL, "nips_leaderboard_recall", "NIPS: the leaderboard's recall"),
         _from("leaderboard_gaming", _RECALL, "gaming_leaderboard_recall", "Gaming: the leaderboard's recall"),
+        _from("gaming_fit", "fresh", "gaming_fit", "The generator's fit, on seeds that it never saw"),
         _made(homophily, "homophily", "Homophily, among 100,000 synthetic users", "homophily"),
         _made(overtaking, "homophily_overtaking", "Where the walk overtakes", "homophily"),
         *(

@@ -48,10 +48,8 @@ _START = {  # round values, from trials on the same aims
     "fading": 1.5,
     "homophily": 0.24,
 }
-_NUDGE, _PULL = (
-    0.12,
-    0.05,
-)  # in logarithms: the step for slopes; the weight that holds near its start what no aim settles
+_NUDGE = 0.12  # the step for slopes, in logarithms
+_PULL = 0.05  # the weight that holds near its start what no aim settles
 _LARGE_USERS = 150_000  # neither Amazon's score nor a share depends on the size
 
 
@@ -110,7 +108,7 @@ class GamingFit:
         of_small, of_large = (
             Holdout(validation=self.links, test=self.links).splits(graph, seed, 1)[0] for graph in (small, large)
         )
-        walks = [Absorbing(hops=1, alpha=0.5, beta=beta) for beta in Tuned(Absorbing()).axes()["beta"].values]
+        walks = [Absorbing(hops=1, alpha=0.5, beta=beta) for beta in Tuned(Absorbing()).axes["beta"].values]
         walk = walks[np.argmax([_r_population(of_small, [each], tuning=True) for each in walks])]
         return np.array(
             [
