@@ -113,10 +113,10 @@ def test_unconverged_pairs_are_refused(monkeypatch):
 @pytest.mark.parametrize("seed", range(12))
 def test_a_component_has_camps_exactly_when_its_laplacian_is_singular(seed):
     adjacency = tree_with_loops(12, seed % 3 * 3, seed, weights=(-1.0, 1.5))
-    sides, matrix = camps(adjacency), laplacian(adjacency)
-    assert (sides is not None) == (np.linalg.eigvalsh(matrix.toarray())[0] < 1e-10)
-    if sides is not None:
-        np.testing.assert_allclose(matrix @ sides, 0, atol=1e-12)
+    sides, matrix = camps(adjacency).toarray(), laplacian(adjacency)
+    assert sides.shape[1] == (np.linalg.eigvalsh(matrix.toarray())[0] < 1e-10)
+    assert (np.abs(sides) == 1).all()
+    np.testing.assert_allclose(matrix @ sides, 0, atol=1e-12)
 
 
 def test_components_are_large_if_giant_or_over_the_limit():

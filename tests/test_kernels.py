@@ -6,18 +6,21 @@ import pytest
 import scipy.linalg
 import scipy.sparse as sp
 
+from bench import make_graph
 from bench.data.links import graph_from_links
 from bench.data.synthetic_ratings import SyntheticRatings
 from bench.errors import BenchError, Infeasible
 from bench.kernels import baselines
-from bench.kernels.functions import FUNCTIONS, Kernel
+from bench.kernels.full import SparseMatrix
+from bench.kernels.functions import FUNCTIONS, Kernel, alpha_grid
 from bench.kernels.networks import Network, rating_network, signed_network
 from bench.kernels.normalisation import NormalisedRatings
-from bench.kernels.predictors import Entry, Neighbours, kernel_similarity
+from bench.kernels.predictors import BySums, Entry, Neighbours, kernel_similarity
 from bench.kernels.spectra import Matrix
 from bench.methods import kernel as rankers
-from bench.numerics import components
-from bench.scoring import Query, score_grid
+from bench.numerics import components, conjugate_gradients
+from bench.numerics.tiles import Query
+from bench.scoring import tiles_of
 
 KERNELS = [
     Kernel(function=function, signs=signs, alpha=0.37)
@@ -86,6 +89,54 @@ def test_at_full_rank_and_above_each_kernel_equals_its_formula(name):
     for kernel in KERNELS:
         expected = formula(kernel, NETWORKS[name])
         np.testing.assert_allclose(whole(kernel, NETWORKS[name], 100), expected, atol=1e-8, err_msg=str(kernel))
+
+
+def has_sparse_form(kernel):
+    return kernel.function not in ("resistance", "regularised") or kernel.matrix.definite
+
+
+@pytest.mark.parametrize("name", NETWORKS)
+def test_with_no_decomposition_each_kernel_equals_its_formula(name):
+    network = NETWORKS[name]
+    size, rng = network.nodes, np.random.default_rng(0)
+    for kernel in filter(has_sparse_form, KERNELS):
+        if kernel.signs != "signed" and kernel.matrix.form == "adjacency":
+            continue
+        expected, full = formula(kernel, network), kernel.full(SparseMatrix(kernel.matrix, network))
+        rows, columns = rng.integers(size, size=(2, 200))
+        for found, wanted in [
+            (full.block(np.arange(size), 0, size), expected),
+            (full.block(rows, 1, 3), expected[rows, 1:3]),
+            (full.entries(rows, columns), expected[rows, columns]),
+        ]:
+            np.testing.assert_allclose(found, wanted, atol=1e-8, err_msg=str(kernel))
+
+
+@pytest.mark.parametrize("function", ["exponential", "resistance", "stochastic", "heat", "regularised"])
+def test_every_alpha_of_the_grid_holds_on_a_graph_with_a_hub(function):
+    dense = random_block(np.random.default_rng(2), 260, 0.01, (-1.0, 1.0, 2.0))
+    dense[0, 1:150] = dense[1:150, 0] = 1
+    network = network_of(dense)
+    for alpha in alpha_grid(function) or [1]:
+        kernel = Kernel(function=function, alpha=alpha)
+        expected = formula(kernel, network)
+        found = kernel.full(SparseMatrix(kernel.matrix, network)).block(np.arange(20), 0, 260)
+        np.testing.assert_allclose(found, expected[:20], atol=1e-7 * np.abs(expected).max())
+
+
+def test_at_full_rank_plain_reduction_leaves_no_rounding_where_there_is_no_edge():
+    network = NETWORKS["disconnected"]
+    assert np.array_equal(whole(Kernel(function="reduction"), network, 100) != 0, network.adjacency.toarray() != 0)
+
+
+def test_an_inverse_that_is_indefinite_or_does_not_converge_is_refused(monkeypatch):
+    for kernel in (kernel for kernel in KERNELS if not has_sparse_form(kernel)):
+        with pytest.raises(Infeasible, match="indefinite"):
+            kernel.full(SparseMatrix(kernel.matrix, NETWORKS["signed"]))
+    monkeypatch.setattr(conjugate_gradients, "MOST_STEPS", 3)
+    kernel = Kernel(function="resistance")
+    with pytest.raises(Infeasible, match="did not converge"):
+        kernel.full(SparseMatrix(kernel.matrix, NETWORKS["signed"])).block(np.arange(2), 0, 15)
 
 
 def test_several_large_components_are_solved_apart(monkeypatch):
@@ -212,6 +263,14 @@ def test_predictions_for_pairs_in_any_order_equal_those_for_all_items(ratings):
         np.testing.assert_allclose(predictor.predict(users, items), predictor.score(np.arange(30))[users, items])
 
 
+def test_sums_weigh_the_normalised_ratings_of_every_other_user_who_is_alike(ratings):
+    kernel, network = Kernel(function="stochastic"), rating_network(ratings.by_user)
+    weights = np.maximum(formula(kernel, network)[:30, :30], 0) * (1 - np.eye(30))
+    similarity = kernel_similarity(ratings, kernel.full(SparseMatrix(kernel.matrix, network)))
+    found = BySums(Neighbours(ratings, similarity, 3)).score(np.arange(30))
+    np.testing.assert_allclose(found, weights @ ratings.by_user.toarray(), atol=1e-9)
+
+
 def test_biases_solve_the_ridge_regression(ratings):
     design = np.hstack([np.eye(30)[ratings.users], np.eye(20)[ratings.items]])
     expected = np.linalg.solve(design.T @ design + 2 * np.eye(50), design.T @ (ratings.raw.data - ratings.mean))
@@ -235,22 +294,39 @@ def social_graph():
     return graph_from_links(owning, linking, "directed")
 
 
+@pytest.mark.parametrize(("k", "error"), [(100, 1e-9), ("full", 1e-4)])
 @pytest.mark.parametrize("function", FUNCTIONS)
-def test_a_ranker_scores_by_the_kernel_of_the_augmented_graph(social_graph, function):
+def test_a_ranker_scores_by_the_kernel_of_the_augmented_graph(social_graph, function, k, error):
     alpha = {} if function in ("reduction", "resistance") else {"alpha": 0.3}
-    method = getattr(rankers, function.capitalize())(k=100, social_weight=3, **alpha)
+    method = getattr(rankers, function.capitalize())(k=k, social_weight=3, **alpha)
     social, owned, n = social_graph.social.toarray(), social_graph.owned.toarray(), social_graph.n_users
     augmented = np.block([[1.5 * (social + social.T), owned], [owned.T, np.zeros((12, 12))]])
     expected = formula(Kernel(function=function, alpha=0.3), Network(sp.csr_array(augmented), n))[:n, n:]
-    np.testing.assert_allclose(method.fit(social_graph).score(np.arange(n)), expected, atol=1e-9)
+    np.testing.assert_allclose(method.fit(social_graph).score(np.arange(n)), expected, atol=error)
 
 
 def test_a_grid_of_rankers_shares_one_decomposition(social_graph, monkeypatch):
     variants = [rankers.Heat(k=k, alpha=alpha) for k in (2, 5) for alpha in (0.1, 1)]
     users, calls, decompose = np.arange(10), [], Matrix.decompose
     alone = [variant.fit(social_graph).score(users) for variant in variants]
-    social_graph.forget()
     monkeypatch.setattr(Matrix, "decompose", lambda *arguments: calls.append(1) or decompose(*arguments))
-    tiles = {tile.variants[0]: tile.terms[:, 0] for tile in score_grid(variants, social_graph, Query(users, 12))}
-    np.testing.assert_allclose([tiles[index] for index in range(4)], alone, atol=1e-10)
+    shared = social_graph.afresh()
+    together = [variant.fit(shared).score(users) for variant in variants[::-1]]
+    np.testing.assert_allclose(together[::-1], alone, atol=1e-10)
     assert len(calls) == 1
+
+
+@pytest.mark.parametrize("n_users", [5, 20])
+@pytest.mark.parametrize("method", [rankers.Stochastic, rankers.Regularised])
+def test_full_rank_models_score_together_from_the_users_or_from_the_items(social_graph, method, n_users):
+    models = [method(alpha=alpha, tolerance=1e-10).fit(social_graph) for alpha in (0.1, 0.8)]
+    users, found = np.arange(n_users), np.full((n_users, 2, 12), np.nan)
+    for tile in tiles_of(models, Query(users, 12, np.array([7]))):
+        found[tile.start :, :, slice(None) if tile.items is None else tile.items] = tile.mix @ tile.terms
+    np.testing.assert_allclose(found, np.stack([model.score(users) for model in models], axis=1), atol=1e-9)
+
+
+@pytest.mark.parametrize("method", [rankers.Exponential, rankers.Stochastic, rankers.Heat, rankers.Regularised])
+def test_a_short_diffusion_still_reaches_items_three_steps_away(method):
+    scores = method(k="full", alpha=0.001).fit(make_graph([[1, 0, 0], [1, 1, 0], [0, 0, 1]])).score([0])[0]
+    assert scores[0] > scores[1] > scores[2] == 0

@@ -25,6 +25,8 @@ class Additive:
     def score(self, users: np.ndarray) -> np.ndarray:
         return self.predict(users[:, None], np.arange(len(self.item_terms)))
 
+    sums = score  # it takes no mean
+
 
 def global_mean(ratings: NormalisedRatings) -> Additive:
     n_users, n_items = ratings.raw.shape

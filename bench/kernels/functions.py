@@ -5,17 +5,23 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from pydantic import PositiveFloat
+from pydantic import PositiveFloat, PositiveInt
 
+from bench.errors import Infeasible
+from bench.kernels.full import FullKernel, Inverse, Itself, Polynomial, SparseMatrix
 from bench.kernels.reduced import ReducedKernel
 from bench.kernels.spectra import Form, Matrix, Signs, Spectrum
+from bench.numerics.chebyshev import series
 from bench.numerics.products import inverse
 from bench.schema import schema
 
 Function = Literal["reduction", "exponential", "resistance", "stochastic", "heat", "regularised"]
+Rank = PositiveInt | Literal["full"]
 Weights = tuple[np.ndarray, float]  # of each eigenvector, and of the identity
 
 _LARGEST_EXPONENT = 200.0
+_ROUNDING = 1e-13  # of the largest weight, in a sum over every eigenvector
+_MOST_COPIED = 64  # eigenvectors; a few are quicker side by side, and many are not worth the memory
 _TIMES = 0.001, 0.01, 0.1, 1, 10  # an unsigned Laplacian reaches about -300, and needs the shortest
 
 
@@ -91,7 +97,32 @@ class Kernel:
         values = np.concatenate([spectrum.values, spectrum.small_values])
         weights, identity = _RECIPES[self.function].weights(values, self.alpha)
         columns = spectrum.columns(weights, k)
-        vectors, small_weights = np.take(spectrum.vectors, columns, axis=1), weights[len(spectrum.values) :]
-        return ReducedKernel(
-            vectors, weights[columns], identity, spectrum.small_vectors, small_weights, spectrum.root_degrees
-        )
+        is_whole, floor = len(columns) == len(spectrum.values), 0.0
+        if is_whole:  # entries that should be 0 are left as rounding, which would pass for a sign or a neighbour
+            columns = np.arange(len(columns))
+            floor = _ROUNDING * np.abs(weights[columns]).max(initial=0)
+        is_leading = np.array_equal(columns, np.arange(len(columns))) and len(columns) > _MOST_COPIED
+        vectors = spectrum.vectors[:, : len(columns)] if is_leading else np.take(spectrum.vectors, columns, axis=1)
+        small = spectrum.small_vectors, weights[len(spectrum.values) :]
+        return ReducedKernel(vectors, weights[columns], identity, *small, spectrum.root_degrees, floor)
+
+    def full(self, matrix: SparseMatrix, tolerance: float = 1e-10) -> FullKernel:
+        """The kernel at full rank, with no decomposition.
+
+        `tolerance` bounds an inverse's relative residual, or a polynomial's error over the weight of the eigenvalue 0.
+        """
+        if self.function in ("resistance", "regularised"):
+            if not self.matrix.definite:
+                raise Infeasible("is indefinite, which conjugate gradients cannot invert; give k a number")
+            return Inverse(matrix, tolerance, None if self.function == "resistance" else self.alpha)
+        if self.function == "reduction":
+            return Itself(matrix)
+        low, high = matrix.ends
+
+        def weights(values: np.ndarray) -> np.ndarray:
+            """With the ends beside the values, so that any scaling is that of the whole spectrum."""
+            own, identity = _RECIPES[self.function].weights(np.append(values, [low, high]), self.alpha)
+            return own[:-2] + identity
+
+        error = tolerance * weights(np.zeros(1))[0]
+        return Polynomial(matrix, series(weights, low, high, error), error)

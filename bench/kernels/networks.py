@@ -18,8 +18,12 @@ class Network:
         self.adjacency.eliminate_zeros()
 
     @property
+    def nodes(self) -> int:
+        return self.adjacency.shape[0]
+
+    @property
     def bipartite(self) -> bool:
-        return self.users < self.adjacency.shape[0] and not self.adjacency[: self.users, : self.users].nnz
+        return self.users < self.nodes and not self.adjacency[: self.users, : self.users].nnz
 
 
 def rating_network(ratings: sp.csr_array) -> Network:

@@ -7,7 +7,7 @@ import scipy.sparse as sp
 
 from bench.numerics.products import scaled
 
-_PAIRS = 4096  # at a time, so that their rows stay in cache
+_CELLS = 2**17  # of the eigenvectors at a time, so that they stay in cache
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,7 @@ class ReducedKernel:
     small_vectors: sp.csr_array | None
     small_weights: np.ndarray
     root_degrees: np.ndarray | None
+    floor: float = 0.0  # a smaller sum over Q is rounding, and is made 0
 
     def positive_part(self) -> "ReducedKernel":
         kept = self.weights > 0
@@ -27,10 +28,11 @@ class ReducedKernel:
 
     def entries(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """The entry for each pair of nodes."""
-        out = self.identity * (rows == columns)
-        for start in range(0, len(rows), _PAIRS):
-            some = slice(start, start + _PAIRS)
-            out[some] += (self.vectors.take(rows[some], 0) * self.vectors.take(columns[some], 0)) @ self.weights
+        out, pairs = self.identity * (rows == columns), 1 + _CELLS // (1 + len(self.weights))
+        for start in range(0, len(rows), pairs):
+            some = slice(start, start + pairs)
+            out[some] += (self.vectors[rows[some]] * self.vectors[columns[some]]) @ self.weights
+        out[np.abs(out) < self.floor] = 0
         if self.small_vectors is not None:
             out += (self.small_vectors[rows] * self.small_vectors[columns]) @ self.small_weights
         return out if self.root_degrees is None else out * self.root_degrees[columns] / self.root_degrees[rows]
@@ -38,6 +40,8 @@ class ReducedKernel:
     def block(self, rows: np.ndarray, first: int, last: int) -> np.ndarray:
         """The entries of some rows in the columns from `first` to `last`."""
         out = (self.vectors[rows] * self.weights) @ self.vectors[first:last].T
+        if self.floor:
+            out[np.abs(out) < self.floor] = 0
         own = np.flatnonzero((rows >= first) & (rows < last))
         out[own, rows[own] - first] += self.identity
         if self.small_vectors is not None and (left := self.small_vectors[rows]).nnz:

@@ -8,6 +8,7 @@ import scipy.sparse as sp
 
 from bench.errors import Infeasible
 from bench.kernels.networks import Network
+from bench.memory import require_memory
 from bench.numerics.components import camps, exact_zeros, small_eigenpairs, split_components
 from bench.numerics.eigenpairs import (
     Eigenpairs,
@@ -68,7 +69,7 @@ class Matrix:
         return name if self.gamma == 1 else f"{name} with γ = {self.gamma:g}"
 
     def of(self, network: Network) -> sp.csr_array:
-        adjacency = self._adjacency(network)
+        adjacency = self.adjacency(network)
         if self.form == "adjacency":
             return adjacency
         degrees = self._degrees(adjacency)
@@ -80,16 +81,23 @@ class Matrix:
         """Enough eigenpairs for any rank up to k, with one more to show whether the last is repeated."""
         matrix = self.of(network)
         if self.form != "adjacency":
-            return self._laplacian_spectrum(self._adjacency(network), matrix, k + 1)
+            return self._laplacian_spectrum(self.adjacency(network), matrix, k + 1)
         if network.bipartite:
             return Spectrum(*bipartite_eigenpairs(matrix, network.users, k + 1), step=2)
         return Spectrum(*largest_eigenpairs(matrix, k + 1))
 
     @property
-    def _definite(self) -> bool:
-        return self.signs != "unsigned" and self.gamma >= 1
+    def definite(self) -> bool:
+        return self.form != "adjacency" and self.signs != "unsigned" and self.gamma >= 1
 
-    def _adjacency(self, network: Network) -> sp.csr_array:
+    def root_degrees(self, adjacency: sp.csr_array) -> np.ndarray | None:
+        """`D^1/2`, if the matrix is normalised by it."""
+        if self.form != "normalised":
+            return None
+        degrees = self._degrees(adjacency)
+        return np.sqrt(np.where(degrees > 0, degrees, 1.0))
+
+    def adjacency(self, network: Network) -> sp.csr_array:
         return abs(network.adjacency) if self.signs == "blind" else network.adjacency
 
     def _degrees(self, adjacency: sp.csr_array) -> np.ndarray:
@@ -101,8 +109,7 @@ class Matrix:
         return np.where(np.abs(sums) > _ROUNDING * row_sums(abs(adjacency)), sums, 0.0)
 
     def _laplacian_spectrum(self, adjacency: sp.csr_array, matrix: sp.csr_array, count: int) -> Spectrum:
-        degrees = self._degrees(adjacency)
-        roots = np.sqrt(np.where(degrees > 0, degrees, 1.0)) if self.form == "normalised" else None
+        roots = self.root_degrees(adjacency)
         large, small = split_components(adjacency)
         solved = [
             self._solve(adjacency[at][:, at], matrix[at][:, at], 1.0 if roots is None else roots[at], count)
@@ -110,23 +117,23 @@ class Matrix:
         ]
         values = np.concatenate([np.empty(0), *(found for found, _ in solved)])
         nulls = np.count_nonzero(values == 0)
-        kept = np.lexsort((values, values != 0))[: nulls + count if self._definite else None]
-        vectors, first = np.zeros((len(degrees), len(kept))), 0
+        kept = np.lexsort((values, values != 0))[: nulls + count if self.definite else None]
+        require_memory(8 * 2 * matrix.shape[0] * len(kept), f"{len(kept)} eigenvectors")
+        vectors, first = np.zeros((matrix.shape[0], len(kept))), 0
         for nodes, (found, basis) in zip(large, solved, strict=True):
             own = np.flatnonzero((kept >= first) & (kept < first + len(found)))
             vectors[np.ix_(nodes, own)] = basis[:, kept[own] - first]
             first += len(found)
-        return Spectrum(values[kept], vectors, int(nulls), 1, self._definite, *small_eigenpairs(matrix, small), roots)
+        return Spectrum(values[kept], vectors, int(nulls), 1, self.definite, *small_eigenpairs(matrix, small), roots)
 
     def _solve(
         self, adjacency: sp.csr_array, matrix: sp.csr_array, roots: np.ndarray | float, count: int
     ) -> Eigenpairs:
         """One connected component. A null vector has the eigenvalue 0 exactly."""
-        if not self._definite:
+        if not self.definite:
             values, vectors = all_eigenpairs(matrix)
             return exact_zeros(values), vectors
-        sides = camps(adjacency) if self.gamma == 1 else None
-        if sides is None:
+        if self.gamma != 1 or not len(sides := camps(adjacency).toarray().ravel()):
             return smallest_eigenpairs(matrix, count)
         null = sides * roots / np.linalg.norm(sides * roots)
         values, vectors = smallest_eigenpairs(matrix, count + 1, null[:, None])

@@ -22,14 +22,17 @@ def split_components(adjacency: sp.csr_array) -> tuple[list[np.ndarray], list[np
     )
 
 
-def camps(adjacency: sp.csr_array) -> np.ndarray | None:
-    """For a connected graph: ±1 for each node, with friends alike and foes unlike. None if it is unbalanced.
+def camps(adjacency: sp.csr_array) -> sp.csr_array:
+    """A column for each balanced component: ±1 on its nodes, with friends alike and foes unlike.
 
-    Give each node a mirror image, and let a negative edge cross over. The graph is balanced if no node meets its image.
+    Give each node a mirror image, and let a negative edge cross over. In a balanced component no node meets its image.
     """
     friends, foes = adjacency > 0, adjacency < 0
-    count, labels = connected_components(sp.block_array([[friends, foes], [foes, friends]]), directed=False)
-    return np.where(labels[: adjacency.shape[0]] == labels[0], 1.0, -1.0) if count == 2 else None
+    labels = connected_components(sp.block_array([[friends, foes], [foes, friends]]), directed=False)[1]
+    own, mirrored = labels.reshape(2, -1)
+    nodes = np.flatnonzero(own != mirrored)
+    found, columns = np.unique(np.minimum(own, mirrored)[nodes], return_inverse=True)
+    return sp.csr_array((np.sign(mirrored - own)[nodes], (nodes, columns)), (len(own), len(found)), dtype=float)
 
 
 def small_eigenpairs(matrix: sp.csr_array, groups: list[np.ndarray]) -> tuple[np.ndarray, sp.csr_array]:

@@ -78,6 +78,20 @@ def bipartite_eigenpairs(matrix: sp.csr_array, left: int, count: int) -> Eigenpa
     return checked(matrix, np.outer(values, [1, -1]).ravel(), vectors, TOLERANCE * values[0])
 
 
+def spectrum_ends(matrix: sp.csr_array, low: float | None = None) -> tuple[float, float]:
+    """The least and the greatest eigenvalue. `low` is a known bound from below, which spares the search for one."""
+    if not matrix.nnz:
+        return 0.0, 1.0
+    far = _farthest(matrix)
+    other = far + _farthest(matrix - far * sp.eye_array(matrix.shape[0])) if low is None else low
+    return min(far, other), max(far, other)
+
+
+def _farthest(matrix: sp.csr_array) -> float:
+    small = matrix.shape[0] <= 200
+    return float((largest_eigenpairs(matrix, 1) if small else _lanczos(matrix, 1, np.random.default_rng(0)))[0][0])
+
+
 def residual_norms(matrix: sp.csr_array, values: np.ndarray, vectors: np.ndarray) -> np.ndarray:
     return np.linalg.norm(sparse_dense(matrix, vectors) - vectors * values, axis=0)
 
