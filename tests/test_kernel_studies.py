@@ -2,11 +2,13 @@
 
 import dataclasses
 import itertools
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from bench import read_run
 from bench.data.links import graph_from_links
 from bench.data.movielens import Movielens
 from bench.data.pair_splits import pair_splits
@@ -156,7 +158,7 @@ def test_signed_kernels_find_the_camps_and_blind_ones_do_not(signed):
 def test_test_ratings_change_no_choice_and_no_prediction():
     graph = RATINGS.load()
     study = KernelsRatings(dataset=graph, ks=[1, 2, 8], kernels=["exponential"])
-    (split,) = study.holdout(graph.interactions.nnz).splits(graph, 0, 1)
+    (split,) = study.holdout().splits(graph, 0, 1)
     flipped = graph.interactions.copy()
     flipped.data[split.test] = 6 - flipped.data[split.test]
     other = dataclasses.replace(study, dataset=dataclasses.replace(graph, interactions=flipped))
@@ -181,8 +183,55 @@ def test_unsigned_kernels_are_left_out_of_a_large_graph_with_the_reason(signed_g
     results = KernelsSigned(dataset=signed_graph, kernels=["heat"], ks=[2]).run(Context())
     assert list(results.facts["skipped"]) == ["Heat-unsigned"]
     assert items_of(results)[0].frame.iloc[-1].tolist() == ["Heat-unsigned", *["not run"] * 4]
-    with pytest.raises(BenchError, match=r"no kernel can run.*dense"):
+    with pytest.raises(BenchError, match=r"no kernel gave a result.*dense"):
         KernelsSigned(dataset=signed_graph, kernels=["heat"], signs=["unsigned"]).run(Context())
+
+
+def test_full_rank_is_the_default_where_it_is_cheap_and_the_same_with_no_decomposition(signed_graph, monkeypatch):
+    study = KernelsSigned(dataset=signed_graph, signs=["signed"], alphas=QUICK["alphas"] | {"exponential": 3})
+    dense = study.run(Context())
+    assert dense["metrics"]["k"].max() == dense.facts["full_rank"] == 120
+    monkeypatch.setattr(eigenpairs, "MOST_DENSE_NODES", 50)
+    assert study.run(Context())["metrics"]["k"].max() == 32
+    monkeypatch.setattr(Matrix, "decompose", None)
+    sparse = dataclasses.replace(study, ks=["full"]).run(Context())
+    found, expected = (results["predictions"].query("k == 120")["predicted"] for results in (sparse, dense))
+    np.testing.assert_allclose(found, expected, atol=1e-8)
+
+
+def test_ratings_reach_full_rank_with_no_decomposition(monkeypatch):
+    study = KernelsRatings(dataset=RATINGS, ks=["full"], signs=["signed"], kernels=["reduction", "regularised"])
+    dense = study.run(Context())["metrics"].query("metric == 'rmse' and method != 'Reduction-neighbours'")
+    monkeypatch.setattr(eigenpairs, "MOST_DENSE_NODES", 50)
+    np.testing.assert_allclose(study.run(Context())["metrics"].query("metric == 'rmse'")["value"], dense["value"])
+
+
+def test_a_sample_of_users_keeps_the_training_links_and_all_their_test_links(signed_graph):
+    study = KernelsSigned(dataset=signed_graph, ks=[2, "full"], kernels=["resistance"], signs=["signed"])
+    everyone = study.run(Context())["predictions"]
+    results = dataclasses.replace(study, test_users=20, validation_users=10).run(Context())
+    assert results.facts["sample"] == {"validation": 10, "test": 20}
+    some = results["predictions"]
+    pd.testing.assert_frame_equal(some, everyone[everyone["user"].isin(some["user"])].reset_index(drop=True))
+    table = next(item for item in items_of(results) if item.name == "full_rank")
+    assert "20 users" in table.note
+    assert table.frame["k"].tolist() == ["–", "2", "∞"]
+
+
+def test_gains_compare_spans_of_k_that_share_none(signed_graph):
+    study = KernelsSigned(dataset=signed_graph, ks=[1, 8, "full"], small_k=1, large_k=8, kernels=["reduction"])
+    results = study.run(Context())
+    one, eight, full = results["metrics"].query("metric == 'auc' and method == 'Reduction'")["value"]
+    found = results["differences"].query("metric == 'auc' and other == ''").set_index("contrast")["value"]
+    assert full == 0.5
+    assert found["middle_k_gain"] == found["large_k_gain"] == pytest.approx(eight - one)
+    assert found["full_rank_gain"] == pytest.approx(full - max(one, eight))
+    assert found["roughness_from_2"] == pytest.approx(eight - full)
+
+
+def test_a_released_run_still_draws():
+    items = items_of(read_run(Path(__file__).parent / "released" / "kernels"))
+    assert any(name.endswith(".png") for item in items[:3] for name in render.files(item))
 
 
 def test_data_of_the_wrong_kind_is_refused(signed_graph):

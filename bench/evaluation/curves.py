@@ -1,7 +1,7 @@
 """From the tallies of each method at each k to curves with intervals, and each kernel's best k."""
 
 import statistics
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +10,8 @@ import pandas as pd
 
 from bench.evaluation.intervals import interval, resampled_sums
 from bench.evaluation.predictions import direction, value_of
+
+Spans = dict[str, Callable[[int], bool]]  # named sets of k to choose the best from
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,8 @@ class Point:
     validation: dict[str, float]  # by metric
     tallies: dict[str, np.ndarray]  # of the test links, by metric
     predictions: np.ndarray  # for the test links
+    seconds: float | None = None  # that the predictions took, if they were timed
+    setup_seconds: float | None = None  # before any prediction, much of it shared with other kernels and ks
 
 
 def best_of(metric: str, scores: Sequence[float]) -> int:
@@ -45,7 +49,7 @@ class Curves:
     repeat on that repeat's validation links, since another repeat's may be this one's test links.
     """
 
-    def __init__(self, repeats: list[list[Point]], users: np.ndarray, small_k: int, rng: np.random.Generator) -> None:
+    def __init__(self, repeats: list[list[Point]], users: np.ndarray, spans: Spans, rng: np.random.Generator) -> None:
         """`users` names the columns of each repeat's tallies, one repeat after another."""
         self.metrics = list(repeats[0][0].tallies)
         self.methods = list(dict.fromkeys(point.method for point in repeats[0]))
@@ -55,10 +59,14 @@ class Curves:
         for method in self.methods:
             curves = [[point for point in points if point.method == method] for points in repeats]
             self.ks[method] = [point.k for point in curves[0]]
-            extremes = [[point for point in curve[:-1] if (point.k or 0) <= small_k] + curve[-1:] for curve in curves]
+            within = {
+                name: [[point for point in curve if point.k and has(point.k)] for curve in curves]
+                for name, has in spans.items()
+            }
+            within = {name: choices for name, choices in within.items() if choices[0]} | {"best": curves}
             for metric in self.metrics:
                 series |= {(method, metric, same[0].k): list(same) for same in zip(*curves, strict=True)}
-                for name, choices in (("best", curves), ("extreme", extremes)):
+                for name, choices in within.items():
                     picks = [each[best_of(metric, [point.validation[metric] for point in each])] for each in choices]
                     series[method, metric, name] = picks
                 self._chosen[method, metric] = [point.k for point in series[method, metric, "best"]]
@@ -75,9 +83,9 @@ class Curves:
     def best(self, method: str, metric: str) -> np.ndarray:
         return self._estimates[method, metric, "best"]
 
-    def best_extreme(self, method: str, metric: str) -> np.ndarray:
-        """At the best of the small values of k and the largest."""
-        return self._estimates[method, metric, "extreme"]
+    def best_within(self, method: str, metric: str, span: str) -> np.ndarray | None:
+        """At the best k of a span. None if the curve has no k there."""
+        return self._estimates.get((method, metric, span))
 
     def metrics_table(self) -> pd.DataFrame:
         rows = [

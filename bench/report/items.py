@@ -20,6 +20,7 @@ _METRIC_NAMES = {
     "rare_recall": "Rarest bin's recall",
     "ndcg": "nDCG",
     "ndcg_all": "All-item nDCG",
+    "ndcg_sum": "Summed all-item nDCG",
     "precision": "Precision",
     "hit": "Hit rate",
     "map": "MAP",

@@ -2,7 +2,8 @@
 
 import dataclasses
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Annotated, Any, Protocol, get_args
 
 import numpy as np
@@ -13,22 +14,25 @@ from bench.data.filters import Filter
 from bench.data.graph import Dataset, Graph
 from bench.data.splits import Holdout, Split
 from bench.errors import BenchError
-from bench.evaluation.curve_contrasts import PLAIN, PLAIN_NEIGHBOURS, Kinds, contrasts_table
+from bench.evaluation.curve_contrasts import PLAIN, PLAIN_NEIGHBOURS, Kinds, contrasts_table, spans
 from bench.evaluation.curves import Curves, Point
-from bench.kernels.functions import FUNCTIONS, Function, Kernel, alpha_grid, form_of
+from bench.kernels.full import SparseMatrix
+from bench.kernels.functions import FUNCTIONS, Function, Kernel, Rank, alpha_grid, form_of
 from bench.kernels.networks import Network
-from bench.kernels.reduced import ReducedKernel
+from bench.kernels.predictors import KernelMatrix
 from bench.kernels.spectra import Signs
+from bench.numerics import eigenpairs
 from bench.results import Results
 from bench.schema import schema
 from bench.seeds import generator
 from bench.studies.context import Context
+from bench.studies.cost import timed
 from bench.studies.runner import by_repeat, run_units
 
 HELD_OUT_SHARE = 0.1
 
 Counts = Annotated[list[PositiveInt], Field(min_length=1)]
-Variants = list[tuple[dict[str, Any], ReducedKernel]]  # one kernel at one k, under each value of its parameters
+Variants = list[tuple[dict[str, Any], KernelMatrix]]  # one kernel at one k, under each value of its parameters
 
 
 class Task(Protocol):
@@ -46,8 +50,9 @@ class KernelCurves:
     """`alphas` replaces a kernel's grid of α. A held-out size left unset is a tenth of the links."""
 
     dataset: Dataset
-    ks: Counts
     small_k: PositiveInt  # up to which the slides find the best k
+    large_k: PositiveInt  # up to which a k counts as finite, and a large graph is decomposed
+    ks: Annotated[list[Rank], Field(min_length=1)] | None = None
     seed: NonNegativeInt = 0
     repeats: Annotated[int, Field(ge=1, le=1000)] = 1
     filter: Filter = Filter()
@@ -71,19 +76,32 @@ class KernelCurves:
             split, validation=split.validation or HELD_OUT_SHARE, test=split.test or HELD_OUT_SHARE
         )
 
+    def _ranks(self, usual: Sequence[int], nodes: int) -> list[int]:
+        """`ks`, with the number of nodes for full rank. Unset, they reach it if the graph can be decomposed densely."""
+        is_small = nodes <= eigenpairs.MOST_DENSE_NODES
+        ks: Sequence[int | str] = self.ks or ([*usual, "full"] if is_small else [k for k in usual if k <= self.large_k])
+        return sorted({min(k, nodes) if isinstance(k, int) else nodes for k in ks})
+
     def results(
-        self, graph: Graph, splits: list[Split], task: Callable[..., Task], settings: dict[str, Any], context: Context
+        self,
+        graph: Graph,
+        splits: list[Split],
+        usual_ks: Sequence[int],
+        nodes: int,
+        task: Callable[..., Task],
+        settings: dict[str, Any],
+        context: Context,
     ) -> Results:
         """Measure `task(split, **settings)` on each split. A unit of work is one matrix of one split."""
         context.say(f"{graph!r}." + "".join(f" {note}." for note in graph.notes))
         grids, on_matrix = self._grids(), dict[str, list[list[Kernel]]]({"baselines": []})
         for grid in grids:
             on_matrix.setdefault(grid[0].matrix.label, []).append(grid)
-        units = {name: _Points(task, settings, own, sorted(set(self.ks))) for name, own in on_matrix.items()}
+        units = {name: _Points(task, settings, own, self._ranks(usual_ks, nodes)) for name, own in on_matrix.items()}
         outcomes = run_units(splits, [units] * len(splits), context)
         if "baselines" not in outcomes.done or len(outcomes.done) == 1:
             raise BenchError(f"no kernel gave a result: {outcomes.reasons()}")
-        facts = {"data": graph.describe()} | outcomes.facts(splits)
+        facts = {"data": graph.describe(), "full_rank": nodes, "large_k": self.large_k} | outcomes.facts(splits)
         for stop in ("skipped", "failed"):
             facts[stop] = {grid[0].label: why for name, why in facts[stop].items() for grid in on_matrix[name]}
         kinds = _kinds([grid[0] for grid in grids])
@@ -94,7 +112,7 @@ class KernelCurves:
         ]
         places = splits[0].graph.users.argsort().argsort()  # by id, so that renumbering moves no interval
         users = np.concatenate([places[np.unique(split.links(split.test).users)] for split in splits])
-        curves = Curves(repeats, users, self.small_k, generator(self.seed, "bootstrap"))
+        curves = Curves(repeats, users, spans(self.small_k, self.large_k, nodes), generator(self.seed, "bootstrap"))
         tables = {"metrics": curves.metrics_table(), "best_k": curves.best_k_table()}
         tables["differences"] = contrasts_table(curves, kinds)
         for table in tables.values():
@@ -106,6 +124,12 @@ class KernelCurves:
             for pair in point.parameters.items()
         ]
         tables["parameters"] = pd.DataFrame(chosen, columns=["repeat", "method", "name", "value", "k"], dtype=object)
+        timings = [
+            (p.method, p.k, p.setup_seconds, p.seconds) for points in repeats for p in points if p.k and p.seconds
+        ]
+        if timings:
+            table = pd.DataFrame(timings, columns=["method", "k", "setup_seconds", "test_seconds"])
+            tables["timings"] = table.groupby(["method", "k"], sort=False, as_index=False).median()
         tables["split"] = by_repeat([split.table() for split in splits])
         tables["predictions"] = by_repeat([_predictions(*pair) for pair in zip(splits, repeats, strict=True)])
         described = [(label, *kinds.get(label, (label, ""))) for label in curves.methods]
@@ -137,12 +161,28 @@ class _Points:
         links = self.task(split, **self.settings)
         if not self.grids:
             return list(links.baselines())
-        spectrum, points = self.grids[0][0].matrix.decompose(links.network, self.ks[-1]), list[Point]()
-        for grid, k in itertools.product(self.grids, self.ks):
-            tuned = bool(alpha_grid(grid[0].function))
-            variants = [({"alpha": kernel.alpha} if tuned else {}, kernel.reduced(spectrum, k)) for kernel in grid]
-            points += links.points(grid[0].label, k, variants)
+        network, matrix, points = links.network, self.grids[0][0].matrix, list[Point]()
+        is_large = network.nodes > eigenpairs.MOST_DENSE_NODES
+        decomposed = [k for k in self.ks if not is_large or k < network.nodes]
+
+        def measure(k: int, build: Callable[[Kernel], KernelMatrix], seconds: float) -> None:
+            for grid in self.grids:
+                variants, more = timed(partial(_variants, grid, build))
+                found = links.points(grid[0].label, k, variants)
+                points.extend(dataclasses.replace(point, setup_seconds=seconds + more) for point in found)
+
+        if decomposed:
+            spectrum, seconds = timed(lambda: matrix.decompose(network, decomposed[-1]))
+            for k in decomposed:
+                measure(k, partial(Kernel.reduced, spectrum=spectrum, k=k), seconds)
+        if decomposed != self.ks:
+            sparse, seconds = timed(lambda: SparseMatrix(matrix, network))
+            measure(network.nodes, partial(Kernel.full, matrix=sparse), seconds)
         return points
+
+
+def _variants(grid: list[Kernel], build: Callable[[Kernel], KernelMatrix]) -> Variants:
+    return [({"alpha": kernel.alpha} if alpha_grid(kernel.function) else {}, build(kernel)) for kernel in grid]
 
 
 def _kinds(kernels: list[Kernel]) -> Kinds:

@@ -8,21 +8,24 @@ from pydantic import Field, PositiveInt
 
 from bench.data.splits import Split
 from bench.errors import BenchError
-from bench.evaluation.curve_contrasts import CHANCE, PLAIN, PLAIN_NEIGHBOURS
+from bench.evaluation.curve_contrasts import PLAIN, PLAIN_NEIGHBOURS
 from bench.evaluation.curves import Point, best_of
 from bench.evaluation.predictions import TOP, measured, ndcg_tally, ranks_within, rmse_tally
 from bench.evaluation.ranks import Rivals, query_for, scan
 from bench.kernels import baselines
 from bench.kernels.networks import rating_network
 from bench.kernels.normalisation import NormalisedRatings
-from bench.kernels.predictors import Entry, Neighbours, Predictor, Similarity, kernel_similarity
+from bench.kernels.predictors import BySums, Entry, Neighbours, Predictor, Similarity, kernel_similarity
+from bench.kernels.reduced import ReducedKernel
 from bench.results import Results
 from bench.schema import schema
+from bench.scoring import Model
 from bench.seeds import generator
 from bench.studies.context import Context
 from bench.studies.kernel_curves import Counts, KernelCurves, Variants
 
 MOST_USERS = 20_000  # every user is compared with every other, some 900 times a repeat
+_KS = 1, 2, 3, 5, 8, 12, 20, 50, 100, 200, 500, 1000, 2000
 _DAMPINGS = 0.5, 1, 2, 5, 10, 20, 50
 _SHRINKAGES = 0, 25, 100, 400
 
@@ -31,8 +34,8 @@ Candidate = tuple[dict[str, Any], Predictor, np.ndarray]  # parameters, and pred
 
 @schema
 class KernelsRatings(KernelCurves):
-    ks: Counts = Field(default_factory=lambda: [1, 2, 3, 5, 8, 12, 20, 32, 50, 80, 128, 200])
     small_k: PositiveInt = 3
+    large_k: PositiveInt = 200
     neighbours: Counts = Field(default_factory=lambda: [5, 10, 20, 40, 80, 160, 320])
     ranked_users: PositiveInt = 1000  # at most so many have every unrated item ranked
 
@@ -45,11 +48,11 @@ class KernelsRatings(KernelCurves):
         splits = self.holdout().splits(graph, self.seed, self.repeats)
         ranked = generator(self.seed, "ranked users").permutation(graph.users.argsort())[: self.ranked_users]
         settings = {"counts": sorted(set(self.neighbours)), "ranked": ranked}
-        return self.results(graph, splits, RatingTask, settings, context)
+        return self.results(graph, splits, _KS, graph.n_users + graph.n_items, RatingTask, settings, context)
 
 
 class RatingTask:
-    """Parameters are chosen by RMSE, and items are ranked by the same predictions."""
+    """Parameters are chosen by RMSE, and every ranking uses that choice."""
 
     def __init__(self, split: Split, counts: list[int], ranked: np.ndarray) -> None:
         self.split, self.counts = split, counts
@@ -59,7 +62,7 @@ class RatingTask:
 
     def baselines(self) -> Iterator[Point]:
         ratings = self.ratings
-        yield self._point(CHANCE, None, [self._candidate({}, baselines.global_mean(ratings))])
+        yield self._point("Mean", None, [self._candidate({}, baselines.global_mean(ratings))])
         yield self._point("Midpoint", None, [self._candidate({}, baselines.midpoint(ratings))])
         biases = (self._candidate({"damping": each}, baselines.biases(ratings, each)) for each in _DAMPINGS)
         yield self._point("Bias", None, biases)
@@ -70,6 +73,8 @@ class RatingTask:
         if label == PLAIN:
             ((_, kernel),) = variants
             yield self._point(label, k, [self._candidate({}, Entry(self.ratings, kernel))])
+            if not isinstance(kernel, ReducedKernel):
+                return
             # Between two users the ± halves cancel, so neighbours come from the half that is a kernel: U Σ Uᵀ.
             label, variants = PLAIN_NEIGHBOURS, [({}, kernel.positive_part())]
         similarities = ((parameters, kernel_similarity(self.ratings, kernel)) for parameters, kernel in variants)
@@ -89,14 +94,19 @@ class RatingTask:
         tried = list(candidates)
         errors = [np.sqrt(np.mean((predicted - self.validation.ratings) ** 2)) for *_, predicted in tried]
         parameters, predictor, validated = tried[best_of("rmse", errors)]
+        validation_means, test_means = self._rivals(predictor)
+        validation_sums, test_sums = self._rivals(BySums(predictor))
+        tallies = self.validation.tallies(validated, validation_means, validation_sums)
+        scores = {metric: measured(metric, tally) for metric, tally in tallies.items()}
+        predicted = predictor.predict(*self.test.pairs)
+        return Point(label, k, parameters, scores, self.test.tallies(predicted, test_means, test_sums), predicted)
+
+    def _rivals(self, model: Model) -> tuple[Rivals, Rivals]:
+        """Where the validation links and the test links rank among all items."""
         train, known = self.split.train, self.split.known
         rivals = Rivals(train, self.validation.listed, horizon=TOP), Rivals(known, self.test.listed, horizon=TOP)
-        scan([predictor], query_for(train, self.validation.listed, self.test.listed), *rivals)
-        predicted = predictor.predict(*self.test.pairs)
-        scores = {
-            metric: measured(metric, tally) for metric, tally in self.validation.tallies(validated, rivals[0]).items()
-        }
-        return Point(label, k, parameters, scores, self.test.tallies(predicted, rivals[1]), predicted)
+        scan([model], query_for(train, self.validation.listed, self.test.listed), *rivals)
+        return rivals
 
 
 class _HeldOut:
@@ -108,11 +118,15 @@ class _HeldOut:
         self.is_listed = np.isin(links.users, ranked)
         self.listed = split.links(entries[self.is_listed])
 
-    def tallies(self, predicted: np.ndarray, listed: Rivals) -> dict[str, np.ndarray]:
-        above, tied = np.zeros((2, len(predicted)), int)
-        above[self.is_listed], tied[self.is_listed] = listed.above[0], listed.tied[0]
+    def tallies(self, predicted: np.ndarray, by_means: Rivals, by_sums: Rivals) -> dict[str, np.ndarray]:
         return {
             "rmse": rmse_tally(predicted, self.ratings, self.lists),
             "ndcg_at_10": ndcg_tally(*ranks_within(predicted, self.lists), self.gains, self.lists),
-            "ndcg_all_at_10": ndcg_tally(above, tied, self.gains * self.is_listed, self.lists),
+            "ndcg_all_at_10": self._among_all(by_means),
+            "ndcg_sum_at_10": self._among_all(by_sums),
         }
+
+    def _among_all(self, listed: Rivals) -> np.ndarray:
+        above, tied = np.zeros((2, len(self.gains)), int)
+        above[self.is_listed], tied[self.is_listed] = listed.above[0], listed.tied[0]
+        return ndcg_tally(above, tied, self.gains * self.is_listed, self.lists)

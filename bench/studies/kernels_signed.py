@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-from pydantic import Field, PositiveInt
+from pydantic import PositiveInt
 
 from bench.data.pair_splits import pair_splits
 from bench.data.splits import Split
@@ -14,8 +14,12 @@ from bench.evaluation.predictions import auc_tally, measured, sign_tally
 from bench.kernels.networks import signed_network
 from bench.results import Results
 from bench.schema import schema
+from bench.seeds import generator
 from bench.studies.context import Context
-from bench.studies.kernel_curves import Counts, KernelCurves, Variants
+from bench.studies.cost import timed
+from bench.studies.kernel_curves import KernelCurves, Variants
+
+_KS = 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 128, 256, 512, 1024, 2048, 4096
 
 Predict = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
@@ -24,9 +28,11 @@ Predict = Callable[[np.ndarray, np.ndarray], np.ndarray]
 class KernelsSigned(KernelCurves):
     """The sizes in `split` count pairs of users."""
 
-    ks: Counts = Field(default_factory=lambda: [1, 2, 3, 4, 6, 8, 12, 16, 24, 32])
     small_k: PositiveInt = 12
+    large_k: PositiveInt = 32
     weights: bool = False  # train on the links' weights, and not only on their signs
+    test_users: PositiveInt | None = None  # score only the test links of so many users, drawn at random
+    validation_users: PositiveInt | None = None  # and tune on those of so many
 
     def run(self, context: Context) -> Results:
         if self.split.kind not in (None, "random"):
@@ -40,7 +46,23 @@ class KernelsSigned(KernelCurves):
                 "or give dataset.social= a file with a column of positive and negative weights"
             )
         splits = pair_splits(graph, self.holdout(), self.seed, self.repeats)
-        return self.results(graph, splits, SignTask, {"weights": self.weights}, context)
+        splits = [self._sampled(split, repeat) for repeat, split in enumerate(splits)]
+        results = self.results(graph, splits, _KS, graph.n_users, SignTask, {"weights": self.weights}, context)
+        if self.test_users or self.validation_users:
+            results.facts["sample"] = {
+                part: len(np.unique(splits[0].links(getattr(splits[0], part)).users)) for part in ("validation", "test")
+            }
+        return results
+
+    def _sampled(self, split: Split, repeat: int) -> Split:
+        """The held-out links of other users leave the graph, so the training links stay the same."""
+        rng, kept = generator(self.seed, "scored users", repeat), []
+        for entries, count in (split.test, self.test_users), (split.validation, self.validation_users):
+            ids = split.graph.users.argsort().argsort()[split.links(entries).users]
+            kept.append(entries[np.isin(ids, rng.permutation(np.unique(ids))[:count])])
+        dropped = np.setdiff1d(np.append(split.validation, split.test), np.concatenate(kept))
+        test, validation = (entries - np.searchsorted(dropped, entries) for entries in kept)
+        return Split(split.graph.without(dropped), validation, test)
 
 
 class SignTask:
@@ -65,8 +87,8 @@ class SignTask:
         )
         parameters, predict = candidates[best]
         scores = {metric: measured(metric, tally) for metric, tally in held.tallies(tried[best]).items()}
-        predicted = predict(*self.test.pairs)
-        return Point(label, k, parameters, scores, self.test.tallies(predicted), predicted)
+        predicted, seconds = timed(lambda: predict(*self.test.pairs))
+        return Point(label, k, parameters, scores, self.test.tallies(predicted), predicted, seconds)
 
 
 class _HeldOut:
