@@ -91,7 +91,12 @@ class FullKernel(ABC):
         batches = -(-count // LANES)
         size = 8 * LANES * min(batches, thread_count()) * (4 * len(self.basis.places) + held_rows)
         require_memory(size, "columns of the kernel")
-        in_parallel(lambda first, last: [fill(batch * LANES) for batch in range(first, last)], batches)
+
+        def some(first: int, last: int) -> None:
+            for batch in range(first, last):
+                fill(batch * LANES)
+
+        in_parallel(some, batches)
 
     def _units(self, nodes: np.ndarray) -> np.ndarray:
         units = np.zeros((len(self.basis.places), LANES))

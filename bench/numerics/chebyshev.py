@@ -45,13 +45,13 @@ def series_columns(
 ) -> np.ndarray:
     """`pick(f(M)[:, nodes])` for each series f, given the `doubled` M. The columns are padded to sixteen."""
     depth, size, rows = max(map(len, polynomials)), matrix.shape[0], rows_of(matrix)
-    mix = np.array([np.pad(each, (0, depth - len(each))) for each in polynomials], precision)
+    mix: np.ndarray = np.array([np.pad(each, (0, depth - len(each))) for each in polynomials], precision)
     current, older = aligned_zeros(size, dtype=precision), aligned_zeros(size, dtype=precision)
     current[nodes, np.arange(len(nodes))] = 1
     first = matrix[nodes].tocoo()
     older[first.col, first.row] = first.data / 2
-    terms = np.empty((min(depth, HELD_TERMS), *pick(current).shape), precision)
-    sums = np.zeros((len(mix), *terms.shape[1:]), precision)
+    terms: np.ndarray = np.empty((min(depth, HELD_TERMS), *pick(current).shape), precision)
+    sums = np.zeros_like(terms, shape=(len(mix), *terms.shape[1:]))
     for start in range(0, depth, HELD_TERMS):
         held = min(HELD_TERMS, depth - start)
         for place in range(held):

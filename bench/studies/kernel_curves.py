@@ -101,7 +101,7 @@ class KernelCurves:
         outcomes = run_units(splits, [units] * len(splits), context)
         if "baselines" not in outcomes.done or len(outcomes.done) == 1:
             raise BenchError(f"no kernel gave a result: {outcomes.reasons()}")
-        facts = {"data": graph.describe(), "full_rank": nodes, "large_k": self.large_k} | outcomes.facts(splits)
+        facts = {"data": graph.describe(), "full_rank": nodes, "large_k": self.large_k, **outcomes.facts(splits)}
         for stop in ("skipped", "failed"):
             facts[stop] = {grid[0].label: why for name, why in facts[stop].items() for grid in on_matrix[name]}
         kinds = _kinds([grid[0] for grid in grids])

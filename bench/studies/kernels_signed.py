@@ -12,6 +12,7 @@ from bench.errors import BenchError
 from bench.evaluation.curves import Point, best_of
 from bench.evaluation.predictions import auc_tally, measured, sign_tally
 from bench.kernels.networks import signed_network
+from bench.numerics.eigenpairs import MOST_DENSE_NODES
 from bench.results import Results
 from bench.schema import schema
 from bench.seeds import generator
@@ -45,6 +46,8 @@ class KernelsSigned(KernelCurves):
                 f"{graph.name} does not have both friends and foes; choose dataset=slashdot or bitcoin, "
                 "or give dataset.social= a file with a column of positive and negative weights"
             )
+        if "full" in (self.ks or ()) and graph.n_users > MOST_DENSE_NODES and not self.test_users:
+            context.say("Full rank takes a solve for each user; test_users and validation_users would sample them.")
         splits = pair_splits(graph, self.holdout(), self.seed, self.repeats)
         splits = [self._sampled(split, repeat) for repeat, split in enumerate(splits)]
         results = self.results(graph, splits, _KS, graph.n_users, SignTask, {"weights": self.weights}, context)
