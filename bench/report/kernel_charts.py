@@ -30,7 +30,11 @@ _OF_A_TWIN: dict[str, dict[str, Any]] = {
     "blind": {"label": "Sign-blind", "color": style.GREEN, "marker": "^", "linestyle": ":"},
     "neighbours": {"label": "By neighbours", "color": style.BLACK, "marker": "D", "linestyle": "-.", "mfc": "white"},
 }
-_OF_A_KERNEL = {"Regularised": style.SKY, "Resistance": style.INDIGO}  # the house's two blues cross too often here
+_OF_A_KERNEL = {  # these curves cross too often for two blues, or for two dark dots
+    "Exponential": (style.GREEN, "P"),
+    "Resistance": (style.INDIGO, "^"),
+    "Regularised": (style.SKY, "s"),
+}
 
 
 def signed_kernels(rows: pd.DataFrame, figure: "Figure") -> None:
@@ -68,7 +72,7 @@ def against_cost(rows: pd.DataFrame, figure: "Figure") -> None:
             hollow = {"markersize": 5, "markerfacecolor": "white", "linestyle": "", "label": "_nolegend"}
             axes.plot(seconds[cut], line["value"][cut], **look | hollow)
         style.log_axis(axes.xaxis)
-        axes.set(xlabel="Seconds to set up and to predict the test links", ylabel=metric_name(metric))
+        axes.set(xlabel="CPU seconds to set up and predict", ylabel=metric_name(metric))
     style.legend(figure, 4)
 
 
@@ -82,8 +86,9 @@ def _lines(axes: "Axes", rows: pd.DataFrame, by_twin: bool) -> list[tuple[pd.Dat
     for _, line in rows[rows["k"].notna()].groupby("method", sort=False):
         family, method, variant = line[["family", "method", "variant"]].iloc[0]
         look = style.look(family, method, variant)
-        if colour := _OF_A_KERNEL.get(family):
-            look |= {"color": colour, "markerfacecolor": colour}
+        if family in _OF_A_KERNEL:
+            colour, marker = _OF_A_KERNEL[family]
+            look |= {"color": colour, "markerfacecolor": colour, "marker": marker}
         found.append((line, (_OF_A_TWIN[variant or "signed"] if by_twin else look) | {"markersize": 3}))
     return found
 
@@ -102,7 +107,7 @@ def _draw(axes: "Axes", rows: pd.DataFrame, every_row: pd.DataFrame, by_twin: bo
         style.dodged(axes, ks[is_apart], line[is_apart], look | {"label": "_nolegend"}, shift[is_apart])
     ticks = {end: "∞"} if end > last else {}
     for k in sorted(finite):  # as many as have room
-        if all(max(k / other, other / k) > end**0.14 for other in ticks):
+        if all(max(k / other, other / k) > end ** (0.165 if by_twin else 0.14) for other in ticks):
             ticks[k] = f"{k:.0f}"
     style.log_axis(axes.xaxis, ticks)
     axes.set_xticks(list(ticks), list(ticks.values()))

@@ -2,9 +2,10 @@
 
 import dataclasses
 import itertools
+import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Annotated, Any, Protocol, get_args
+from typing import Annotated, Any, Protocol, TypeVar, get_args
 
 import numpy as np
 import pandas as pd
@@ -26,13 +27,19 @@ from bench.results import Results
 from bench.schema import schema
 from bench.seeds import generator
 from bench.studies.context import Context
-from bench.studies.cost import timed
 from bench.studies.runner import by_repeat, run_units
 
 HELD_OUT_SHARE = 0.1
 
+T = TypeVar("T")
 Counts = Annotated[list[PositiveInt], Field(min_length=1)]
 Variants = list[tuple[dict[str, Any], KernelMatrix]]  # one kernel at one k, under each value of its parameters
+
+
+def cpu_timed(job: Callable[[], T]) -> tuple[T, float]:
+    """The process's CPU seconds, which other programs on the machine hardly change."""
+    start = time.process_time()
+    return job(), time.process_time() - start
 
 
 class Task(Protocol):
@@ -167,16 +174,16 @@ class _Points:
 
         def measure(k: int, build: Callable[[Kernel], KernelMatrix], seconds: float) -> None:
             for grid in self.grids:
-                variants, more = timed(partial(_variants, grid, build))
+                variants, more = cpu_timed(partial(_variants, grid, build))
                 found = links.points(grid[0].label, k, variants)
                 points.extend(dataclasses.replace(point, setup_seconds=seconds + more) for point in found)
 
         if decomposed:
-            spectrum, seconds = timed(lambda: matrix.decompose(network, decomposed[-1]))
+            spectrum, seconds = cpu_timed(lambda: matrix.decompose(network, decomposed[-1]))
             for k in decomposed:
                 measure(k, partial(Kernel.reduced, spectrum=spectrum, k=k), seconds)
         if decomposed != self.ks:
-            sparse, seconds = timed(lambda: SparseMatrix(matrix, network))
+            sparse, seconds = cpu_timed(lambda: SparseMatrix(matrix, network))
             measure(network.nodes, partial(Kernel.full, matrix=sparse), seconds)
         return points
 

@@ -17,8 +17,7 @@ from bench.results import Results
 from bench.schema import schema
 from bench.seeds import generator
 from bench.studies.context import Context
-from bench.studies.cost import timed
-from bench.studies.kernel_curves import KernelCurves, Variants
+from bench.studies.kernel_curves import KernelCurves, Variants, cpu_timed
 
 _KS = 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 128, 256, 512, 1024, 2048, 4096
 
@@ -90,7 +89,7 @@ class SignTask:
         )
         parameters, predict = candidates[best]
         scores = {metric: measured(metric, tally) for metric, tally in held.tallies(tried[best]).items()}
-        predicted, seconds = timed(lambda: predict(*self.test.pairs))
+        predicted, seconds = cpu_timed(lambda: predict(*self.test.pairs))
         return Point(label, k, parameters, scores, self.test.tallies(predicted), predicted, seconds)
 
 

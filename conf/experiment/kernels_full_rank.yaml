@@ -6,5 +6,5 @@ defaults:
 study: bench.studies.kernels_signed.KernelsSigned
 ks: [1, 2, 3, 4, 6, 8, 12, 16, 24, 32, full]
 signs: [signed]
-test_users: 1000
-validation_users: 256
+test_users: 800
+validation_users: 160

@@ -31,7 +31,7 @@ def items(results: Results) -> list[Item]:
     if metrics["k"][~metrics["variant"].isin(charts.TWINS)].notna().any():
         found.append(chart("against_k", "The signed kernels against k", charts.signed_kernels, names[:2], 3.8))
         if "ndcg_sum_at_10" in names:
-            title = "Ranking all items by the weighted mean, and by the weighted sum"
+            title = "All items, by weighted mean and by weighted sum"
             found.append(chart("all_items", title, charts.signed_kernels, names[2:], 3.8))
     height = 1.6 + 1.9 * -(-metrics["family"][metrics["k"].notna()].nunique() // 3)
     found += [chart(f"{n}_against_k", f"{metric_name(n)} against k", charts.twins, [n], height) for n in names]
@@ -52,7 +52,7 @@ def _full_rank(results: Results, metrics: pd.DataFrame) -> list[Item]:
     facts, finite = results.facts, metrics["k"][~metrics["is_full"]].dropna()
     if not metrics["is_full"].any() or not (finite <= facts["large_k"]).any():
         return []
-    cut = finite[finite <= facts["large_k"]].max()
+    cut = int(finite[finite <= facts["large_k"]].max())
     rows = metrics[metrics["is_full"] | (metrics["k"].fillna(cut) == cut)]
     is_timed = "timings" in results.tables and cut == finite.max()  # or the decomposition was for a larger k
     if is_timed:
@@ -66,7 +66,7 @@ def _full_rank(results: Results, metrics: pd.DataFrame) -> list[Item]:
         return [Table("full_rank", title, pd.DataFrame(columns), note)]
     for name, column in ("Set-up (s)", "setup_seconds"), ("Test links (s)", "test_seconds"):
         columns[name] = ["–" if pd.isna(seconds) else f"{seconds:.3f}" for seconds in first[column]]
-    costs = " Times leave out tuning. With no decomposition, the time for the test links grows with their users."
+    costs = " Times are CPU seconds, without tuning. With no decomposition they grow with the users scored."
     chart_note = f"Hollow marks are k = {cut}, and solid ones full rank. {_NOTE}{_sample(results)}{costs}"
     return [
         Table("full_rank", title, pd.DataFrame(columns), note + costs, headline=True),
