@@ -149,3 +149,11 @@ def test_neighbour_means_equal_the_plain_formula(users, ties):
     found = means_at(similarity, ratings.T.tocsr(), rows, columns, counts)
     np.testing.assert_allclose(found.reshape(len(counts), 70, items), expected, atol=1e-12)
     np.testing.assert_allclose([all_means(similarity, ratings, count) for count in counts], expected, atol=1e-12)
+
+
+def test_singular_values_over_many_decades_are_all_found():
+    rng, values = np.random.default_rng(0), np.logspace(0, -8, 30)
+    left, right = (np.linalg.qr(rng.standard_normal((size, 30)))[0] for size in (30, 40))
+    block = sp.csr_array(left * values @ right.T)
+    found, _ = bipartite_eigenpairs(sp.block_array([[None, block], [block.T, None]], format="csr"), 30, 100)
+    np.testing.assert_allclose(found[::2], values, rtol=1e-6)

@@ -8,6 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from bench.errors import Infeasible
 from bench.memory import require_memory
+from bench.numerics.components import exact_zeros
 from bench.numerics.davidson import block_width, davidson
 from bench.numerics.products import sparse_dense
 from bench.numerics.singular import leading_singular
@@ -17,6 +18,7 @@ Eigenpairs = tuple[np.ndarray, np.ndarray]
 TOLERANCE = 1e-8  # on ‖Mx - λx‖, relative to a Laplacian's median diagonal entry, or else to the largest |λ|
 MOST_DENSE_NODES = 8000  # about a minute and 1.5 GB
 _GRAM_SIDE = 3000
+_GRAM_RANGE = 1e-4  # a Gram matrix squares the singular values, and blurs those this far below the largest
 
 
 def all_eigenpairs(matrix: sp.csr_array) -> Eigenpairs:
@@ -72,10 +74,22 @@ def bipartite_eigenpairs(matrix: sp.csr_array, left: int, count: int) -> Eigenpa
     if min(block.shape) > _GRAM_SIDE or not block.nnz:
         return largest_eigenpairs(matrix, 2 * count)
     values, right = leading_singular(block, count)
+    if values[-1] > _GRAM_RANGE * values[0]:
+        halves = np.vstack([sparse_dense(block, right) / values, right])
+    else:
+        values, halves = _dense_triplets(block, count)
     # A singular triplet (σ, u, v) gives the eigenvalues ±σ, with vectors (u, ±v) / √2.
-    vectors = np.repeat(np.vstack([sparse_dense(block, right) / values, right]), 2, axis=1) / np.sqrt(2)
+    vectors = np.repeat(halves, 2, axis=1) / np.sqrt(2)
     vectors[left:, 1::2] *= -1
     return checked(matrix, np.outer(values, [1, -1]).ravel(), vectors, TOLERANCE * values[0])
+
+
+def _dense_triplets(block: sp.csr_array, count: int) -> Eigenpairs:
+    """The leading singular values that are not 0, and each left vector above its right one."""
+    require_memory(8 * 4 * min(block.shape) * sum(block.shape), "a dense singular value decomposition")
+    left, values, right = scipy.linalg.svd(block.toarray("F"), full_matrices=False, overwrite_a=True)
+    kept = np.flatnonzero(exact_zeros(values))[:count]
+    return values[kept], np.vstack([left[:, kept], right[kept].T])
 
 
 def spectrum_ends(matrix: sp.csr_array, low: float | None = None) -> tuple[float, float]:
