@@ -11,6 +11,7 @@ from bench.report.items import Chart, Item, Table, cells, metric_name
 from bench.results import Results
 
 _NOTE = "Bars are 95% intervals, from a bootstrap over users; paired differences are tighter. Grey lines are baselines."
+_AT_FULL_RANK = " At full rank (∞) plain reduction is 0 on every held-out link: the midpoint, or friend."
 _SCOPES = {
     "ndcg_at_10": " nDCG@10 ranks each user's held-out items.",
     "ndcg_all_at_10": " All-item nDCG@10 ranks everything that the user is not known to have rated, by its prediction.",
@@ -25,6 +26,7 @@ def items(results: Results) -> list[Item]:
 
     def chart(name: str, title: str, draw: Callable[..., None], shown: list[str], height: float) -> Chart:
         note = _NOTE + "".join(_SCOPES.get(metric, "") for metric in shown) + _sample(results)
+        note += _AT_FULL_RANK * bool(metrics["is_full"].any())
         return Chart(name, f"{title}: {data}", partial(draw, metrics[metrics["metric"].isin(shown)]), note, (7, height))
 
     found: list[Item] = [best_k_table(results), *_full_rank(results, metrics)]
