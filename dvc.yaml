@@ -12,7 +12,8 @@ stages:
       nips_explained: experiment=nips_explained
       nips_readings: -m experiment=nips_absorbing 'reading=glob(*)' second_reading=null 'evaluation.metrics=[r_population,r_user,link_recall]'
       kernels_movielens: experiment=kernels_ratings
-      kernels_filmtrust: experiment=kernels_ratings dataset=filmtrust
+      kernels_filmtrust: experiment=kernels_ratings dataset=filmtrust repeats=1
+      kernels_slashdot_full: experiment=kernels_full_rank
       kernels_slashdot: experiment=kernels_signed
       kernels_bitcoin: experiment=kernels_signed dataset=bitcoin
     do: &compute
@@ -54,6 +55,7 @@ stages:
       - paper_figures/results/nips_readings
       - paper_figures/results/kernels_movielens
       - paper_figures/results/kernels_filmtrust
+      - paper_figures/results/kernels_slashdot_full
       - paper_figures/results/kernels_slashdot
       - paper_figures/results/kernels_bitcoin
     outs:
