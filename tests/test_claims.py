@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import pandas as pd
@@ -86,17 +87,15 @@ AHEAD, LEVEL, BEHIND = (0.1, 0.2), (-0.1, 0.1), (-0.2, -0.1)
 )
 def test_a_verdict_needs_both_readings_and_drops_no_further_one(monkeypatch, first, second, further, verdict):
     found, table = judged(monkeypatch, first, second, further)
-    assert (found, table.frame["Verdict"][0]) == (
-        verdict,
-        verdict + " on the reading" * (verdict == DEPENDS) + ". Mind 0.5",
-    )
-    listed = table.detail.frame["Data and reading"].tolist()
+    assert found == verdict
+    assert re.fullmatch(rf"{verdict}( on the reading \(.* in \d, .* in 1\))?\. Mind 0.5", table.frame["Verdict"][0])
+    listed = table.detail.detail.frame["Data and reading"].tolist()
     assert listed[:2] == ["nips, 9 links, as printed", "nips, 9 links, as evidently computed"]
     assert [each.partition(": ")[2] for each in listed[2:]] == (["all 2"] if further[0] == further[1] else ["x", "y"])
 
 
 @pytest.mark.parametrize(
-    ("caveat", "said"), [("synthetic stand-in", "illustration: agrees"), ("", "holds (stand-ins)")]
+    ("caveat", "said"), [("synthetic stand-in", "illustration: agrees"), ("", "on stand-ins: holds")]
 )
 def test_other_data_than_the_papers_is_counted_apart(monkeypatch, caveat, said):
     _, table = judged(monkeypatch, AHEAD, AHEAD, (AHEAD, AHEAD), caveat, "other")

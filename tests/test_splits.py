@@ -7,6 +7,8 @@ import pytest
 import bench
 from bench import BenchError, Holdout
 from bench.methods.popularity import Popularity
+from bench.studies.context import Context
+from bench.studies.kernels_ratings import KernelsRatings
 from bench.testing import awkward_graph, renumbered
 
 GRAPH = awkward_graph()
@@ -109,3 +111,9 @@ def test_the_standard_protocol_uses_a_published_split():
         bench.compare(graph, [Popularity()], protocol="standard", split=Holdout(test=0.2))
     with pytest.raises(BenchError, match="no published split"):
         bench.compare(GRAPH, [Popularity()], split=Holdout(kind="published"))
+
+
+def test_ratings_are_not_predicted_for_given_links_that_have_none():
+    graph, split = bench.make_graph(LINKS[:8].assign(rating=range(8))), Holdout(kind="given", test_links=LINKS[8:])
+    with pytest.raises(BenchError, match="no ratings to predict"):
+        KernelsRatings(dataset=graph, split=split).run(Context())

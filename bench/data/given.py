@@ -14,7 +14,7 @@ from bench.errors import BenchError
 
 
 def with_given_links(
-    graph: Graph, validation: Source | None, test: Source | None
+    graph: Graph, validation: Source | None, test: Source | None, rated: bool = False
 ) -> tuple[Graph, np.ndarray | None, np.ndarray]:
     """The graph with any given links that it lacks, and the entries of the validation and test links in it."""
     reading = Reading(**graph.reading)
@@ -52,6 +52,10 @@ def with_given_links(
         if times is not None and first_times is not None:
             times[held] = np.minimum(times[held], first_times)
         added = len(held) - int(np.isin(held, listed).sum())
+        if rated and added and "weight" not in table.frame:
+            raise BenchError(
+                f"{table.name} has no ratings to predict; add them, or name them with dataset.weight_column"
+            )
         new_ids = len(np.setdiff1d(rows, own_users)), len(np.setdiff1d(columns, own_items))
         notes += table.notes + _notes(graph, table, len(held), added, *new_ids)
     if validation is not None and (both := len(np.intersect1d(entries["test"], entries["validation"]))):

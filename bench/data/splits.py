@@ -80,13 +80,15 @@ class Holdout:
         if sum(size for size in (self.validation, self.test) if isinstance(size, float)) >= 1:
             raise ValueError("the shares for validation and test leave nothing to train on; lower them")
 
-    def marked(self, graph: Graph) -> Graph:
-        """The graph with any given links added to it, and marked in `parts`."""
+    def marked(self, graph: Graph, rated: bool = False) -> Graph:
+        """The graph with any given links added to it, and marked in `parts`. If `rated`, they need ratings."""
         if self.kind != "given":
             return graph
         from bench.data.given import with_given_links
 
-        graph, validation, test = with_given_links(replace(graph, parts=None), self.validation_links, self.test_links)
+        graph, validation, test = with_given_links(
+            replace(graph, parts=None), self.validation_links, self.test_links, rated
+        )
         parts = np.full(graph.interactions.nnz, TRAINING, np.int8)
         parts[test], parts[[] if validation is None else validation] = TEST, VALIDATION
         return replace(graph, parts=parts)

@@ -31,21 +31,27 @@ def counts(runs: Runs) -> dict[str, dict[str, int]]:
 
 
 def ledger_table(runs: Runs) -> Table:
-    rows = []
+    rows, notes = [], []
     for number, (claim, kind, outcomes) in enumerate(ledger(runs), 1):
-        verdict = _worded(verdict_of(outcomes), kind) + _on_what(outcomes, runs) * (verdict_of(outcomes) == DEPENDS)
-        mark = {OWN: "{}", STAND_IN: "{} (stand-ins)", SYNTHETIC: "illustration: {}"}[kind]
-        rows.append((f"{number}. {claim.text}", f"{mark.format(verdict)}. {_note(claim, runs)}".strip(". ")))
+        verdict = _worded(verdict_of(outcomes), kind)
+        if verdict == DEPENDS:
+            tally = Counter(_worded(each.verdict, kind) for each in outcomes).most_common()
+            verdict += f"{_on_what(outcomes, runs)} ({', '.join(f'{word} in {count}' for word, count in tally)})"
+        mark = {OWN: "{}", STAND_IN: "on stand-ins: {}", SYNTHETIC: "illustration: {}"}[kind]
+        rows.append((f"{number}. {claim.text}", f"{mark.format(verdict)}. {_caveat(claim, runs)}".strip(". ")))
+        if claim.note:
+            notes.append((number, f"{claim.note}."))
     tallies = (
         f"On {kind}: {', '.join(f'{verdict} {count}' for verdict, count in each.items())}."
         for kind, each in counts(runs).items()
     )
     note = " ".join([*tallies, "Results on synthetic data illustrate a claim, and never confirm it."])
     frame = pd.DataFrame(rows, columns=["Claim", "Verdict"])
-    return Table("claims", "Which claims hold", frame, note, detail=tests_table(runs))
+    read = Table("", "How some claims are read", pd.DataFrame(notes, columns=["Claim", "Reading"]), detail=_tests(runs))
+    return Table("claims", "Which claims hold", frame, note, detail=read)
 
 
-def tests_table(runs: Runs) -> Table:
+def _tests(runs: Runs) -> Table:
     rows = []
     for number, (claim, kind, outcomes) in enumerate(ledger(runs), 1):
         about = {"Claim": f"{number}. {claim.source}", "Published": claim.published}
@@ -66,7 +72,7 @@ def tests_table(runs: Runs) -> Table:
         "the weakest is shown."
     )
     columns = ["Claim", "Data and reading", "Outcome", "Ours", "Published", "Test"]
-    return Table("claim_tests", "The tests behind each verdict", pd.DataFrame(rows, columns=columns), note)
+    return Table("", "The tests behind each verdict", pd.DataFrame(rows, columns=columns), note)
 
 
 def _worded(verdict: str, kind: str) -> str:
@@ -89,9 +95,9 @@ def _on_what(outcomes: list[Outcome], runs: Runs) -> str:
     return f" on {' and '.join(causes) or 'the number of test links'}"
 
 
-def _note(claim: Claim, runs: Runs) -> str:
-    quoted = {field.partition("[")[0] for _, field, _, _ in string.Formatter().parse(claim.note) if field}
-    return claim.note.format(**{run: runs(run).facts for run in quoted})
+def _caveat(claim: Claim, runs: Runs) -> str:
+    quoted = {field.partition("[")[0] for _, field, _, _ in string.Formatter().parse(claim.caveat) if field}
+    return claim.caveat.format(**{run: runs(run).facts for run in quoted})
 
 
 def _test(outcome: Outcome) -> str:

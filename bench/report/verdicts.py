@@ -86,7 +86,8 @@ class Claim:
     text: str
     published: str
     tests: list[Test]
-    note: str = ""  # may quote a run's facts, as `{RUN[NAME]}`
+    caveat: str = ""  # shown beside the verdict; it may quote a run's facts, as `{RUN[NAME]}`
+    note: str = ""  # how the claim is read
 
 
 def verdict_of(outcomes: list[Outcome]) -> str:
@@ -102,7 +103,7 @@ def claims() -> list[Claim]:
 
 def _claim(entry: dict[str, Any]) -> Claim:
     """What a claim sets besides its own fields is the default for its tests."""
-    own = {name: entry.pop(name) for name in ("id", "source", "text", "published", "note") if name in entry}
+    own = {name: entry.pop(name) for name in ("id", "source", "text", "published", "caveat", "note") if name in entry}
     tests = []
     for test in entry.pop("test"):
         usual = {name: value for name, value in entry.items() if not ({name, *test} >= {"above", "below"})}

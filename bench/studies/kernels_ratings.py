@@ -40,7 +40,7 @@ class KernelsRatings(KernelCurves):
     ranked_users: PositiveInt = 1000  # at most so many have every unrated item ranked
 
     def run(self, context: Context) -> Results:
-        graph = self.filter.apply(self.split.marked(self.dataset.load()), self.seed)
+        graph = self.filter.apply(self.split.marked(self.dataset.load(), rated=True), self.seed)
         if not graph.interactions.nnz:
             raise BenchError(f"{graph.name} has no ratings; choose data that has, or experiment=kernels_signed")
         if graph.n_users > MOST_USERS:
