@@ -66,7 +66,9 @@ def judged(monkeypatch, first, second, further, caveat="", name="nips"):
         "run": Results("ranking", {"differences": tables[0], "second_differences": tables[1]}, facts),
         "sweep": Results("sweep", {"differences": sweep}, facts),
     }
-    claim = Claim("id", "source", "It wins", "", [CLAIM, replace(CLAIM, run="sweep", further=True)], "Mind {run[rho]}")
+    claim = Claim(
+        "id", "source", "It wins", "", [CLAIM, replace(CLAIM, run="sweep", further="reading")], "Mind {run[rho]}"
+    )
     monkeypatch.setattr(ledger, "claims", lambda: [claim])
     return verdict_of(ledger.ledger(runs.get)[0][2]), ledger.ledger_table(runs.get)
 

@@ -65,7 +65,7 @@ def _tests(runs: Runs) -> Table:
             where = {"Data and reading": ", ".join(filter(None, [_data(each, runs), each.reading]))}
             rows.append(about | where | {"Outcome": _worded(each.verdict, kind), "Ours": ours, "Test": _test(each)})
         for verdict, names in further.items():
-            which = f"all {len(names)}" if len(further) == 1 else ", ".join(names)
+            which = f"all {len(names)}" if len(further) == 1 else "; ".join(names)
             rows.append(about | {"Data and reading": f"further readings: {which}", "Outcome": verdict})
     note = (
         "Brackets are 95% intervals, paired unless marked. Where a test makes several comparisons, all must pass, and "

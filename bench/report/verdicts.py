@@ -42,14 +42,15 @@ class Test:
     below: float | None = None
     less: dict[str, Any] | None = None  # one row to subtract, for a comparison that cannot be paired
     reading: str = ""
-    further: bool = False  # a sweep over further readings, each of which is an outcome
+    further: str = ""  # a column that parts the rows into further readings, each with an outcome of its own
 
     def outcomes(self, runs: Runs) -> Iterator[Outcome]:
         """One for each reading that the run has."""
         for name in readings_of(runs(self.run)):
             rows = self.estimates(lambda run, name=name: readings_of(runs(run))[name])  # type: ignore[misc]
-            for reading, part in rows.groupby("reading", sort=False) if self.further else [(self.reading, rows)]:
-                yield Outcome(self, ", ".join(filter(None, [name.lower(), str(reading)])), *self.judge(part), len(part))
+            for further, part in rows.groupby(self.further, sort=False) if self.further else [("", rows)]:
+                reading = ", ".join(filter(None, [name.lower(), self.reading, str(further)]))
+                yield Outcome(self, reading, *self.judge(part), len(part))
 
     def estimates(self, runs: Runs) -> pd.DataFrame:
         table = runs(self.run)[self.table].rename(columns={"recall": "value"})

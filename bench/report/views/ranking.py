@@ -16,9 +16,10 @@ from bench.results import Results
 
 _MOST_CURVES = 11
 _TABLES = {
-    "top_n": ("Recall, nDCG and precision", ("recall", "ndcg", "precision")),
-    "first_hits": ("Hit rate, MAP and MRR", ("hit", "map", "mrr")),
-    "by_link": ("Recall over links, and R-scores", ("link_recall", "r_population", "r_user")),
+    "top_n": ("Recall and nDCG", ("recall", "ndcg")),
+    "hits": ("Precision and hit rate", ("precision", "hit")),
+    "positions": ("MAP and MRR", ("map", "mrr")),
+    "by_link": ("Recall over links", ("link_recall",)),
     "diversity": ("Coverage, Gini and novelty of the lists", ("coverage", "gini", "novelty")),
 }
 
