@@ -86,12 +86,12 @@ def _agreement(run: Results, paper: Published) -> str:
     def listed(methods: list[str]) -> str:
         return ", ".join(f"{method} {gaps[method]:+.0%}" for method in methods) or "none"
 
-    predictions = listed([method for method in gaps if method not in paper.fitted])
     if paper.same_data:
         return f"Rₚ as computed, against the published: {listed(list(gaps))}."
+    fitted, predicted = (listed([name for name in gaps if (name in paper.fitted) == role]) for role in (True, False))
     return (
-        "The paper's data are proprietary. The generator's defaults are fitted to the published Rₚ of the rows marked "
-        f"fitted, so those confirm nothing. Predictions against the published: {predictions}."
+        "The paper's data are proprietary. The generator's defaults are fitted to the published Rₚ of some rows, which "
+        f"therefore confirm nothing. Against the published, fitted: {fitted}; predicted: {predicted}."
     )
 
 
