@@ -2,7 +2,8 @@
 
 import copy
 import inspect
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -38,18 +39,19 @@ def is_built_in(cls: type) -> bool:
 
 
 def trains(method: Any) -> bool:
-    return bool(_second_argument(method))
+    return bool(_second_argument(type(method).fit))
 
 
-def _second_argument(method: Any) -> str | None:
+@cache
+def _second_argument(fit: Callable[..., Any]) -> str | None:
     """The parameter of `fit` that takes the `Training`: one of that name, or else a second one with no default."""
-    others = list(inspect.signature(method.fit).parameters.values())[1:]
+    others = list(inspect.signature(fit).parameters.values())[2:]
     needed = (each.name for each in others if each.default is each.empty and each.kind is each.POSITIONAL_OR_KEYWORD)
     return "training" if any(each.name == "training" for each in others) else next(needed, None)
 
 
 def call_fit(method: Any, graph: Graph, training: Training) -> Any:
-    name = _second_argument(method)
+    name = _second_argument(type(method).fit)
     return method.fit(graph, **({name: training} if name else {}))
 
 
@@ -59,7 +61,7 @@ def fitted(method: Any, graph: Graph, training: Training) -> Model:
         sharing = getattr(method, "shares_work", False)
         graph = graph.shared(cls.__qualname__, lambda: copy.deepcopy(graph)) if sharing else copy.deepcopy(graph)
     model = call_fit(method, graph, training)
-    if not isinstance(model, Model):
+    if not hasattr(model, "score"):
         raise BadScores(f"returned {type(model).__name__} from fit; return a model that has score(users)")
     return model
 

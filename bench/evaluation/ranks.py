@@ -58,8 +58,9 @@ class Best:
 
 def scan(models: Sequence[Model], query: Query, *tallies: Rivals | Best) -> None:
     """Score models of one basis once, and add each tile to every tally."""
+    everything = np.arange(query.n_items)
     for tile in tiles_of(models, query):
-        items = columns = np.arange(query.n_items)
+        items = columns = everything
         lifts = np.empty((0, 0)) if tile.lifts is None else tile.lifts
         if tile.items is not None:
             items, columns = tile.items.astype(np.int64), np.full(query.n_items, -1)

@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-import numpy as np
-
 from bench.data.graph import Graph
 from bench.numerics.chain import Ends
 from bench.numerics.neighbours import CosineIndex
@@ -29,9 +27,12 @@ def reused(graph: Graph, name: str, method: Any, ignoring: str, compute: Callabl
     """
     key: list[Any] = [type(method), *(value for field, value in vars(method).items() if field not in ignoring.split())]
     last: list[Any] = graph.shared(name, list)
-    if not (
-        last and last[1] >= size and all(a is b or np.array_equal(a, b) for a, b in zip(last[0], key, strict=True))
-    ):
+    if not (last and last[1] >= size and all(map(_same, last[0], key))):
         last.clear()
         last[:] = key, size, compute()
     return last[2]
+
+
+def _same(one: Any, other: Any) -> bool:
+    """Someone's own method may have an array for a parameter, so only plain values are compared."""
+    return one is other or (isinstance(one, int | float | str) and type(one) is type(other) and one == other)

@@ -36,7 +36,7 @@ def propagated_tiles(chain: Chain, polynomials: Sequence[np.ndarray], query: Que
     """The same for several lists of coefficients."""
     depth = max(map(len, polynomials))
     if len(polynomials) > 1 and 1 < depth <= _MOST_SHARED_HOPS:
-        mix = np.stack([np.pad(row, (0, depth - len(row))) for row in polynomials])
+        mix = np.array([[*row, *[0.0] * (depth - len(row))] for row in polynomials])
         yield from _tiles(chain, np.eye(depth), query, Tile(range(len(mix)), 0, np.empty(0), mix))
     else:
         for place, row in enumerate(polynomials):

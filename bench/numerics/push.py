@@ -27,8 +27,8 @@ class Push:
         """The steps that this would take, judging by a few of the users. Counting stops once it passes `enough`."""
         probes = users[:: len(users) // _PROBES + 1].astype(np.int64)
         nothing, steps = np.empty((len(probes), 0, 0)), 0.0
-        for first in range(len(probes)):
-            steps += self._run(first, first + 1, probes, self.mix[:0], nothing, nothing) * len(users) / len(probes)
+        for some in filter(len, np.split(probes, [2, 8])):
+            steps += self._run(0, len(some), some, self.mix[:0], nothing, nothing) * len(users) / len(probes)
             if steps > enough:
                 break
         return steps

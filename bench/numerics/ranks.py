@@ -24,7 +24,7 @@ class Block(NamedTuple):
 
 @leaf
 def _slack(score: float) -> float:
-    return TIE_TOLERANCE * abs(score) if np.isfinite(score) else 0.0
+    return TIE_TOLERANCE * min(abs(score), 1e300)  # finite, so that an infinite score ties with itself
 
 
 @leaf
