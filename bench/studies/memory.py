@@ -24,6 +24,7 @@ from bench.methods.absorbing import Absorbing
 from bench.methods.ease import Ease
 from bench.methods.ials import Ials
 from bench.methods.item_knn import ItemKnn
+from bench.methods.kernel import Stochastic
 from bench.methods.learned import Learned
 from bench.methods.pagerank import PageRank
 from bench.methods.popularity import Popularity
@@ -80,6 +81,7 @@ _JOBS: dict[str, tuple[Shape, Callable[[Graph], object]]] = {
     "Learned": ((2500, 5000, 100_000), _ranked(Learned(updates=0))),
     "Spectral, dense": ((2000, 20_000, 200_000), _ranked(Spectral(rank=500))),
     "Spectral, iterated": ((50_000, 50_000, 300_000), _ranked(Spectral(rank=32))),
+    "A kernel at full rank": ((200_000, 50_000, 10**6), _ranked(Stochastic(alpha=0.3))),
     "Eigenpairs, dense": ((1500, 1000, 20_000), _decomposed(Matrix("laplacian", "unsigned"), 8)),
     "Eigenpairs of a Laplacian": ((30_000, 10_000, 200_000), _decomposed(Matrix("normalised"), 24)),
     "Eigenpairs of an adjacency matrix": ((100_000, 20_000, 300_000), _decomposed(Matrix("adjacency"), 32)),
