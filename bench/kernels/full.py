@@ -89,7 +89,7 @@ class FullKernel(ABC):
 
     def _by_lanes(self, fill: Callable[[int], None], count: int, held_rows: int) -> None:
         batches = -(-count // LANES)
-        size = 8 * LANES * min(batches, thread_count()) * (4 * len(self.basis.places) + held_rows)
+        size = 8 * LANES * min(batches, thread_count()) * (3 * len(self.basis.places) + held_rows)
         require_memory(size, "columns of the kernel")
 
         def some(first: int, last: int) -> None:

@@ -25,13 +25,14 @@ def leading_singular(
     if not rank or not matrix.nnz:
         return np.empty(0), np.empty((columns, 0))
     if side > max(_DENSE_SIDE, 4 * rank):
-        require_memory(8 * rank * (6 * columns + 2 * rows), f"{rank} singular vectors")
+        require_memory(8 * rank * (5 * columns + rows), f"{rank} singular vectors")
         squares, vectors = _iterate(matrix, left, rank)
     else:
-        require_memory(8 * (4 * side**2 + 2 * columns * rank), f"{rank} singular vectors")
+        # Divide and conquer finds every pair sooner than the other drivers find a third of them, in twice the memory.
+        every_pair = 6 * rank > side
+        require_memory(8 * ((3 if every_pair else 1.5) * side**2 + 2 * columns * rank), f"{rank} singular vectors")
         gram = _row_gram(matrix, left) if rows < columns else _column_gram(matrix, left)
-        # Divide and conquer finds every pair sooner than the other drivers find a third of them.
-        wanted = {"driver": "evd"} if 6 * rank > side else {"subset_by_index": (side - rank, side - 1)}
+        wanted = {"driver": "evd"} if every_pair else {"subset_by_index": (side - rank, side - 1)}
         squares, vectors = scipy.linalg.eigh(gram.T, overwrite_a=True, check_finite=False, **wanted)
     order = np.argsort(-squares)[:rank]
     order = order[squares[order] > _NEGLIGIBLE * squares.max()]
