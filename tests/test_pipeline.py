@@ -36,8 +36,12 @@ def test_figures_redraw_byte_for_byte_and_match_what_is_committed(cli, tmp_path)
 
 def test_the_readme_counts_the_ledgers_verdicts():
     counts = json.loads((GALLERY / "papers.json").read_text())["claims"]
-    said = f"{counts['holds']} hold, {counts['does not hold']} do not and {counts['inconclusive']} are inconclusive"
-    assert said in " ".join((ROOT / "README.md").read_text().split())
+    own, stand_ins = counts["the paper's own data"], counts["real stand-ins"]
+    said = (
+        f"{own.pop('holds')} hold, {own.pop('does not hold')} do not and {own.pop('depends')} depends on the reading. "
+    )
+    said += f"On real stand-ins, {stand_ins.pop('holds')} hold and {stand_ins.pop('depends')} depend."
+    assert (said in " ".join((ROOT / "README.md").read_text().split()), own, stand_ins) == (True, {}, {})
 
 
 @pytest.mark.parametrize(

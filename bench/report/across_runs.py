@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from bench.report.items import Chart, Table, cells, contrasts, with_interval
-from bench.report.ranking_charts import recall_panel
+from bench.report.ranking_charts import recall_by_popularity, recall_panel
 from bench.report.style import Looks, curve, legend, looks
 from bench.results import Results
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+_LEADERS = 5
 
 
 def spectral_recall(*runs: Results) -> Chart:
@@ -87,6 +89,16 @@ def leaderboard(*runs: Results) -> Table:
         "Test Rₚ over five repeats, with 95% intervals; leads are paired. Every baseline has a tuned power of utility."
     )
     return Table("leaderboard", "The leaderboard", pd.DataFrame(columns).reset_index(names="Method"), note)
+
+
+def leaders_recall(run: Results) -> Chart:
+    scores = run["metrics"].query("metric == 'r_population'").nlargest(_LEADERS, "value")
+    bins, title = (
+        run["recall_bins"],
+        f"Recall against item popularity, for the leaders in Rₚ: {run.facts['data']['label']}",
+    )
+    draw = partial(recall_by_popularity, bins[bins["method"].isin(scores["method"])], looks(run["methods"]))
+    return Chart("leaders", title, draw, "Bins hold about equal numbers of test links. Intervals are Wilson's, at 95%.")
 
 
 def ablation(*runs: Results) -> Table:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from bench.report.across_runs import ablation, homophily, leaderboard, overtaking, spectral_recall
+from bench.report.across_runs import ablation, homophily, leaderboard, leaders_recall, overtaking, spectral_recall
 from bench.report.items import Item, items_of
 from bench.report.ledger import counts, ledger_table
 from bench.report.readings import readings_chart, readings_table
@@ -76,8 +76,12 @@ CATALOGUE = {
         _made(leaderboard, "leaderboard", "The leaderboard", *_LEADERBOARD),
         _made(ablation, "ablation", "The ablation of Learned", "ablation_nips", "ablation_youtube"),
         _from("utility_tradeoff", "utility_tradeoff", "utility_tradeoff", "The price of ranking for utility"),
-        _from("leaderboard_nips", _RECALL, "nips_leaderboard_recall", "NIPS: the leaderboard's recall"),
-        _from("leaderboard_gaming", _RECALL, "gaming_leaderboard_recall", "Gaming: the leaderboard's recall"),
+        *(
+            _made(leaders_recall, f"{data}_leaderboard_recall", f"{title}: the leaders' recall", run)
+            for (data, title), run in zip(
+                {"nips": "NIPS", **_SOCIAL, "gaming": "Gaming"}.items(), _LEADERBOARD, strict=True
+            )
+        ),
         _from("gaming_fit", "fresh", "gaming_fit", "The generator's fit, on seeds that it never saw"),
         _made(homophily, "homophily", "Homophily, among 100,000 synthetic users", "homophily"),
         _made(overtaking, "homophily_overtaking", "Where the walk overtakes", "homophily"),
@@ -87,7 +91,6 @@ CATALOGUE = {
             for item, name, about in (
                 ("scores", "scores", "every method"),
                 (_RECALL, "recall", "both papers' recall against popularity"),
-                (f"{_RECALL}_2", "leaderboard_recall", "the leaderboard's recall"),
                 ("by_user", "by_user", "by the user's items and friends"),
             )
         ),

@@ -6,13 +6,12 @@ import numpy as np
 import pandas as pd
 
 from bench.report.items import metric_name
-from bench.report.style import VERMILION, Looks, curve, dodged, legend
+from bench.report.style import VERMILION, Looks, dodged, legend
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_MOST_BANDS = 4
 _MOST_PANELS = 3
 
 
@@ -56,11 +55,8 @@ def by_user(groups: pd.DataFrame, looks: Looks, figure: "Figure") -> None:
 def _curves(axes: "Axes", table: pd.DataFrame, looks: Looks, first: int, y: str = "value") -> None:
     lines = table.groupby("method", sort=False)
     for place, (method, rows) in enumerate(lines):
-        x, style = np.arange(first, first + len(rows)), looks[str(method)]
-        if len(lines) <= _MOST_BANDS:
-            curve(axes, x, rows, style, y)
-        else:
-            dodged(axes, x, rows, style, 0.04 * len(rows) * ((place + 0.5) / len(lines) - 0.5), y)
+        shift = 0.04 * len(rows) * ((place + 0.5) / len(lines) - 0.5)
+        dodged(axes, np.arange(first, first + len(rows)), rows, looks[str(method)], shift, y)
 
 
 def learning_curves(epochs: pd.DataFrame, looks: Looks, objective: str, figure: "Figure") -> None:

@@ -84,7 +84,7 @@ def _agreement(run: Results, paper: Published) -> str:
     gaps = {method: ours[method] / pair[0] - 1 for method, pair in paper.scores.items() if method in ours}
 
     def listed(methods: list[str]) -> str:
-        return ", ".join(f"{method} {gaps[method]:+.0%}" for method in methods) or "none"
+        return ", ".join(f"{method} {gaps[method]:+z.0%}" for method in methods) or "none"
 
     if paper.same_data:
         return f"Rₚ as computed, against the published: {listed(list(gaps))}."

@@ -64,9 +64,9 @@ _OF_A_FAMILY = {
     "PageRank": (BROWN, "p", "-"),
     "Ials": (PURPLE, "P", "-"),
     "Reduction": (BLACK, "o", "-"),
-    "Exponential": (FOREST, "h", "-"),
+    "Exponential": (WINE, "h", "-"),
     "Resistance": (BLUE, "^", "-"),
-    "Stochastic": (ROSE, "D", "-"),
+    "Stochastic": (OLIVE, "D", "-"),
     "Heat": (ORANGE, "v", "-"),
     "Regularised": (INDIGO, "s", "-"),
 }
@@ -106,7 +106,7 @@ def curve(axes: "Axes", x: Any, rows: pd.DataFrame, style: dict[str, Any], y: st
 
 
 def dodged(axes: "Axes", x: Any, rows: pd.DataFrame, style: dict[str, Any], shift: Any, y: str = "value") -> None:
-    """A line with bars for its intervals, moved by `shift`: for charts with too many curves for bands."""
+    """A line with bars for its intervals, moved by `shift`, where bands would pile up."""
     axes.vlines(np.add(x, shift), rows["ci_low"], rows["ci_high"], color=style["color"], linewidth=0.6, alpha=0.5)
     axes.plot(np.add(x, shift), rows[y], **style)
 

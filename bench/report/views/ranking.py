@@ -49,7 +49,7 @@ def items(results: Results) -> list[Item]:
         ]
 
     figure = f"Figure {paper.figure}. " if paper else ""
-    by_user = f"{metric_name(objective)} by the user's number of training items and of friends"
+    by_user = f"{metric_name(objective)} by group of users"
     return [
         scores_table(results),
         *drawn(
