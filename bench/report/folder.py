@@ -116,7 +116,7 @@ def read_run(path: str | Path) -> Results:
     options = {
         "keep_default_na": False,
         "na_values": [""],
-        "dtype": dict.fromkeys(("dataset", "method", "other", "base"), str),
+        "dtype": dict.fromkeys(("dataset", "method", "other", "base", "variant"), str),
     }
     tables = {name: restored(pd.read_csv(path / f"{name}.csv", **options)) for name in facts.pop("tables")}
     tables |= {name: pd.read_parquet(file) for name in RAW_ID_TABLES if (file := path / f"{name}.parquet").exists()}

@@ -49,7 +49,7 @@ def _draw(rows: pd.DataFrame, size_k: int, figure: "Figure") -> None:
         ("k", f"On {largest:,} nodes", rows[(rows["nodes"] == largest) & rows["k"].notna()]),
         ("nodes", f"At k = {size_k}", rows[rows["k"].fillna(size_k) == size_k]),
     ]
-    for column, (across, title, part) in zip(figure.subplots(2, 2, sharex="col").T, panels, strict=True):
+    for column, (across, title, part) in zip(figure.subplots(2, 2, sharex="col", sharey="row").T, panels, strict=True):
         for axes, (cost, name) in zip(column, _COSTS.items(), strict=True):
             for method, line in part.sort_values(across, kind="stable").groupby("method", sort=False):
                 colour, marker, dashes = _LOOKS[str(method)]
