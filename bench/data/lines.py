@@ -112,7 +112,7 @@ class Lines:
         starts = self.text.index[self.text.str.contains(left_open)]
         if starts.empty:
             return
-        ends = self.text.index[~('"' + self.text).str.contains(left_open)]
+        ends = self.text.index[~self.text.str.slice_replace(0, 0, '"').str.contains(left_open)]
         lines, records, continued = pa.array(self.text), dict[int, str](), list[int]()
         for start, after in zip(starts, ends.searchsorted(starts, side="right"), strict=True):
             if (continued and start <= continued[-1]) or lines[start - 1].as_py().startswith(("# ", "% ")):
