@@ -114,7 +114,7 @@ def _neighbours(axes: "Axes", results: Results, rows: pd.DataFrame) -> None:
         style = {
             "color": colour,
             "marker": marker,
-            "label": f"{'Nearest' if real else 'Random'} users{', by counts' * counts}",
+            "label": f"{'Nearest' if real else 'Random'} users{', by counts' if counts else ''}",
         }
         style |= {"linestyle": "--", "markerfacecolor": "white"} if counts else {}
         dodged(axes, line["neighbours"], line, style, line["neighbours"] * (0.06 if counts else -0.06))
