@@ -17,7 +17,7 @@ class Published:
     same_data: bool
     scores: dict[str, list[float]]  # R_p and E[R_u], by method
     learnt: dict[str, list[float]]  # α and β, by method
-    fitted: list[str] = field(default_factory=list)  # the methods whose R_p the generator is fitted to
+    fitted: list[str] = field(default_factory=list)  # what the generator is fitted to, in `GamingFit.measure`'s order
 
 
 def published(experiment: str) -> Published | None:

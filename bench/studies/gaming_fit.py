@@ -27,7 +27,6 @@ from bench.scoring import Method
 from bench.studies.context import Context
 
 _NEIGHBOURS = 1, 10, 100, 1000
-_FITTED = {"gaming_small": ["Amazon", *(f"Cosine-{n}" for n in _NEIGHBOURS), "Absorbing-1"], "gaming_large": ["Amazon"]}
 _STATISTICS = {  # aims inside the paper's bounds
     ("gaming_large", "Top 1% of items: least share of users"): 0.53,
     ("gaming_large", "Top 1% of items: share of links"): 0.18,
@@ -126,9 +125,9 @@ class GamingFit:
 def _aims() -> pd.Series:
     scores = {
         (name, method): table.scores[method][0]
-        for name, methods in _FITTED.items()
+        for name in ("gaming_small", "gaming_large")
         if (table := published(name))
-        for method in methods
+        for method in table.fitted
     }
     return pd.Series(scores | _STATISTICS)
 
