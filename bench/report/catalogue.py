@@ -7,7 +7,7 @@ from typing import Any
 
 from bench.report.across_runs import ablation, homophily, leaderboard, leaders_recall, overtaking, spectral_recall
 from bench.report.items import Item, items_of
-from bench.report.ledger import counts, ledger_table
+from bench.report.ledger import counts, ledger, ledger_table
 from bench.report.readings import readings_chart, readings_table
 from bench.report.verdicts import Runs
 
@@ -114,7 +114,7 @@ def _r_populations(runs: Runs, *names: str) -> dict[str, Any]:
 
 def _papers_headline(runs: Runs) -> dict[str, Any]:
     table_3 = _r_populations(runs, "nips_absorbing")["nips_absorbing"]
-    return {"claims": counts(runs), "nips": {name: table_3[name] for name in ("Absorbing-10", "Cosine-10")}}
+    return {"claims": counts(ledger(runs)), "nips": {name: table_3[name] for name in ("Absorbing-10", "Cosine-10")}}
 
 
 def _further_headline(runs: Runs) -> dict[str, Any]:

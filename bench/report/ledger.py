@@ -8,12 +8,13 @@ import pandas as pd
 from bench.report.items import Table, metric_name, with_interval
 from bench.report.verdicts import DEPENDS, ESTIMATE, FAILS, HOLDS, UNCLEAR, Claim, Outcome, Runs, claims, verdict_of
 
+Ledger = list[tuple[Claim, str, list[Outcome]]]
 OWN, STAND_IN, SYNTHETIC = "the paper's own data", "real stand-ins", "synthetic data"
 _OWN_DATA = "nips"
 _ILLUSTRATED = {HOLDS: "agrees", FAILS: "disagrees", UNCLEAR: UNCLEAR, DEPENDS: DEPENDS}  # a generator proves nothing
 
 
-def ledger(runs: Runs) -> list[tuple[Claim, str, list[Outcome]]]:
+def ledger(runs: Runs) -> Ledger:
     """Each claim, the kind of data that it is tested on, and its outcomes."""
     entries = []
     for claim in claims():
@@ -23,16 +24,16 @@ def ledger(runs: Runs) -> list[tuple[Claim, str, list[Outcome]]]:
     return sorted(entries, key=lambda entry: (OWN, STAND_IN, SYNTHETIC).index(entry[1]))
 
 
-def counts(runs: Runs) -> dict[str, dict[str, int]]:
+def counts(entries: Ledger) -> dict[str, dict[str, int]]:
     found: dict[str, Counter[str]] = defaultdict(Counter)
-    for _, kind, outcomes in ledger(runs):
+    for _, kind, outcomes in entries:
         found[kind][_worded(verdict_of(outcomes), kind)] += 1
     return {kind: dict(sorted(each.items())) for kind, each in found.items()}
 
 
 def ledger_table(runs: Runs) -> Table:
-    rows, notes = [], []
-    for number, (claim, kind, outcomes) in enumerate(ledger(runs), 1):
+    entries, rows, notes = ledger(runs), [], []
+    for number, (claim, kind, outcomes) in enumerate(entries, 1):
         verdict = _worded(verdict_of(outcomes), kind)
         if verdict == DEPENDS:
             tally = Counter(_worded(each.verdict, kind) for each in outcomes).most_common()
@@ -43,17 +44,18 @@ def ledger_table(runs: Runs) -> Table:
             notes.append((number, f"{claim.note}."))
     tallies = (
         f"On {kind}: {', '.join(f'{verdict} {count}' for verdict, count in each.items())}."
-        for kind, each in counts(runs).items()
+        for kind, each in counts(entries).items()
     )
     note = " ".join([*tallies, "Results on synthetic data illustrate a claim, and never confirm it."])
     frame = pd.DataFrame(rows, columns=["Claim", "Verdict"])
-    read = Table("", "How some claims are read", pd.DataFrame(notes, columns=["Claim", "Reading"]), detail=_tests(runs))
+    readings = pd.DataFrame(notes, columns=["Claim", "Reading"])
+    read = Table("", "How some claims are read", readings, detail=_tests(entries, runs))
     return Table("claims", "Which claims hold", frame, note, detail=read)
 
 
-def _tests(runs: Runs) -> Table:
+def _tests(entries: Ledger, runs: Runs) -> Table:
     rows = []
-    for number, (claim, kind, outcomes) in enumerate(ledger(runs), 1):
+    for number, (claim, kind, outcomes) in enumerate(entries, 1):
         about = {"Claim": f"{number}. {claim.source}", "Published": claim.published}
         further = defaultdict(list)
         for each in outcomes:
