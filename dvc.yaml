@@ -26,11 +26,11 @@ stages:
     foreach:
       replicate_gowalla: experiment=replicate_gowalla
       replicate_yelp2018: experiment=replicate_yelp2018
-      benchmark_lastfm: experiment=benchmark dataset=lastfm_split
-      benchmark_douban: experiment=benchmark dataset=douban_book
-      benchmark_yelp_social: experiment=benchmark dataset=yelp_social
-      benchmark_gowalla: experiment=benchmark dataset=gowalla
-      benchmark_yelp2018: experiment=benchmark dataset=yelp2018 'methods=[popularity,cosine,ease,gf_cf,bspm,cheby_cf,learned]'
+      benchmark_lastfm: experiment=benchmark dataset=lastfm_split methods.route._target_=bench.methods.learned.BestRoute methods.blend._target_=bench.methods.learned.LinearBlend
+      benchmark_douban: experiment=benchmark dataset=douban_book methods.route._target_=bench.methods.learned.BestRoute methods.blend._target_=bench.methods.learned.LinearBlend
+      benchmark_yelp_social: experiment=benchmark dataset=yelp_social methods.route._target_=bench.methods.learned.BestRoute methods.blend._target_=bench.methods.learned.LinearBlend
+      benchmark_gowalla: experiment=benchmark dataset=gowalla methods.route._target_=bench.methods.learned.BestRoute methods.blend._target_=bench.methods.learned.LinearBlend
+      benchmark_yelp2018: experiment=benchmark dataset=yelp2018 'methods=[popularity,cosine,ease,gf_cf,bspm,cheby_cf,best_route,linear_blend,learned]'
       neural_lastfm: experiment=neural
       neural_douban: experiment=neural dataset=douban_book 'methods=[bpr,light_gcn,xsimgcl]'
       neural_yelp_social: experiment=neural dataset=yelp_social 'methods=[light_gcn]'
@@ -40,11 +40,11 @@ stages:
       compare_youtube: experiment=compare dataset=youtube repeats=1 split.validation=4000 split.test=10000
       compare_lastfm: experiment=compare dataset=lastfm repeats=2 split.test=5000
       compare_filmtrust: experiment=compare dataset=filmtrust
-      leaderboard_nips: experiment=leaderboard dataset=nips repeats=1 split.validation=4000 split.test=5000
+      leaderboard_nips: experiment=leaderboard dataset=nips repeats=1 split.validation=4000 split.test=5000 second_reading.utility=links
       leaderboard_gaming: experiment=leaderboard dataset=gaming_small repeats=1 split.validation=4000 split.test=10000
       ablation_nips: experiment=ablation dataset=nips repeats=1 split.test=10000
       ablation_youtube: experiment=ablation dataset=youtube repeats=1 split.test=10000
-      utility_tradeoff: experiment=utility_tradeoff dataset=nips split.validation=1000 split.test=1000
+      utility_tradeoff: experiment=utility_tradeoff dataset=nips repeats=1 split.validation=1000 split.test=5000
       gaming_fit: experiment=gaming_fit
       homophily: -m experiment=homophily dataset.homophily=0,0.05,0.1,0.2,0.3,0.45,0.6,0.9
       monte_carlo: experiment=monte_carlo

@@ -3,6 +3,7 @@
 import copy
 import inspect
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any, Protocol, runtime_checkable
 
@@ -10,13 +11,14 @@ import numpy as np
 
 from bench.data.graph import Graph
 from bench.errors import BadScores
-from bench.numerics.tiles import Query, Tile
+from bench.numerics.tiles import Query, Sparse, Tile
 from bench.training import Training
 
 
 @runtime_checkable
 class Model(Protocol):
-    """A class may also define `basis` and `tiles(models, query)`, which scores models of one basis together."""
+    """A class may also define `sparse(users)`, which gives the same scores as a `Sparse` where it can, else None;
+    or `basis` and `tiles(models, query)`, which scores models of one basis together."""
 
     def score(self, users: np.ndarray) -> np.ndarray:
         """A dense `len(users) × items` array; higher is better, and `-inf` ranks last."""
@@ -76,17 +78,30 @@ def basis_of(model: Any) -> object:
     return model.basis if "tiles" in vars(type(model)) else model
 
 
-def tiles_of(models: Sequence[Any], query: Query) -> Iterator[Tile]:
+def sparse_scores(model: Any, users: np.ndarray) -> Sparse | None:
+    """An inherited `sparse` never overrides `score`, either."""
+    return model.sparse(users) if "sparse" in vars(type(model)) else None
+
+
+def tiles_of(models: Sequence[Any], query: Query) -> Iterator[Tile | Sparse]:
     """Tiles that cover the query once for each of some models of one basis."""
     if basis_of(models[0]) is not models[0]:
         yield from models[0].tiles(models, query)
         return
     for place, model in enumerate(models):
-        for start, users in query.user_blocks(least=32):
-            scores, shape = model.score(users.copy()), (len(users), query.n_items)
-            if not isinstance(scores, np.ndarray) or scores.shape != shape:
-                raise BadScores(
-                    f"returned {type(scores).__name__} of shape {getattr(scores, 'shape', None)}; "
-                    f"score(users) must return a dense array of shape {shape}"
-                )
-            yield Tile([place], start, np.asarray(scores)[:, None, :])
+        for start, users in query.sparse_blocks():
+            if scores := sparse_scores(model, users):
+                yield replace(scores, model=place, start=start)
+            else:
+                for more, some in Query(users, query.n_items).user_blocks(least=32):
+                    yield Tile([place], start + more, _dense_scores(model, some, query.n_items)[:, None, :])
+
+
+def _dense_scores(model: Model, users: np.ndarray, n_items: int) -> np.ndarray:
+    scores, shape = model.score(users.copy()), (len(users), n_items)
+    if not isinstance(scores, np.ndarray) or scores.shape != shape:
+        raise BadScores(
+            f"returned {type(scores).__name__} of shape {getattr(scores, 'shape', None)}; "
+            f"score(users) must return a dense array of shape {shape}"
+        )
+    return np.asarray(scores)

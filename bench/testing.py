@@ -16,7 +16,7 @@ import pandas as pd
 from bench.api import compare, make_graph, recommend
 from bench.data.graph import Graph
 from bench.data.splits import Links
-from bench.evaluation.parameters import Tuned, layers, seeds_of, with_parameters
+from bench.evaluation.parameters import Tuned, layers, named, with_parameters
 from bench.evaluation.ranks import rank_links
 from bench.evaluation.search import Search
 from bench.scoring import Model, basis_of, call_fit, fitted, trains
@@ -73,7 +73,7 @@ def check_method(method: Any, tolerance: float = 1e-4) -> None:
     again = scores_of(pickle.loads(pickle.dumps(fixed)), graph)
     expect(same(again), "give the same scores when fitted again; take randomness from a `seed` field")
     # A method that draws at random may draw by position, as SGD does, and then renumbering acts as another seed.
-    reseeded = with_parameters(fixed, dict.fromkeys(seeds_of(fixed), 20_070_401))
+    reseeded = with_parameters(fixed, dict.fromkeys(named(fixed, "seed"), 20_070_401))
     if same(scores_of(reseeded, graph)) and not trains(layers(fixed)[-1]):
         shuffled, users, items = renumbered(graph)
         unmoved = same(scores_of(fixed, shuffled), scores[users][:, items])

@@ -194,3 +194,8 @@ class Dataset(Protocol):
     """Settings that say where a graph comes from."""
 
     def load(self) -> Graph: ...
+
+
+def id_ranks(ids: pd.Index) -> np.ndarray:
+    """The place of each id among the sorted ids, which no renumbering changes."""
+    return ids.argsort().argsort()

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import scipy.sparse as sp
 
-from bench.data.graph import Graph
+from bench.data.graph import Graph, id_ranks
 from bench.data.splits import Holdout, Split
 
 
@@ -28,7 +28,7 @@ def pair_splits(graph: Graph, holdout: Holdout, seed: int, repeats: int) -> list
 
 
 def _ends(graph: Graph) -> tuple[np.ndarray, np.ndarray]:
-    links, places = graph.social.tocoo(), graph.users.argsort().argsort()
+    links, places = graph.social.tocoo(), id_ranks(graph.users)
     forward = places[links.row] < places[links.col]
     return np.where(forward, links.row, links.col), np.where(forward, links.col, links.row)
 

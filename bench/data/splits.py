@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, PositiveInt
 
-from bench.data.graph import TEST, TRAINING, VALIDATION, Graph
+from bench.data.graph import TEST, TRAINING, VALIDATION, Graph, id_ranks
 from bench.errors import BenchError
 from bench.schema import schema
 from bench.seeds import generator
@@ -203,7 +203,7 @@ def _entries(graph: Graph, users: np.ndarray, places: np.ndarray) -> np.ndarray:
     """The entry of each user's link number `places`, counting in the order of item ids."""
     matrix = graph.interactions
     if not graph.items.is_monotonic_increasing:
-        ranks = graph.items.argsort().argsort().astype(matrix.indices.dtype)
+        ranks = id_ranks(graph.items).astype(matrix.indices.dtype)
         ordered = type(matrix)((np.arange(matrix.nnz), ranks[matrix.indices], matrix.indptr), shape=matrix.shape)
         return ordered.sorted_indices().data[matrix.indptr[users] + places]
     return matrix.indptr[users] + places

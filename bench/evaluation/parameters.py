@@ -12,6 +12,7 @@ import numpy as np
 
 from bench.data.graph import Graph
 from bench.errors import BenchError
+from bench.evaluation.metrics import Evaluation
 from bench.schema import Range
 from bench.scoring import Method, label_of
 
@@ -110,9 +111,17 @@ class Tuned:
             method = dataclasses.replace(wrapper, **{field_name: method})
         return Tuned(method, self.grid, self.label + f" ({caveat})" * bool(caveat))
 
-    def seeded(self, seed: int) -> "Tuned":
-        unset = {name: seed for name in seeds_of(self.method) if parameters(self.method)[name] is None}
+    def aimed(self, evaluation: Evaluation) -> "Tuned":
+        """A method that learns for an objective takes from the protocol the settings that it names in `aims`."""
+        aims = getattr(layers(self.method)[-1], "aims", ())
+        return self._filled({name: getattr(evaluation, aim) for aim in aims for name in named(self.method, aim)})
+
+    def _filled(self, values: dict[str, Any]) -> "Tuned":
+        unset = {name: value for name, value in values.items() if parameters(self.method)[name] is None}
         return dataclasses.replace(self, method=with_parameters(self.method, unset))
+
+    def seeded(self, seed: int) -> "Tuned":
+        return self._filled(dict.fromkeys(named(self.method, "seed"), seed))
 
 
 def parameters(method: Any) -> dict[str, Any]:
@@ -120,8 +129,9 @@ def parameters(method: Any) -> dict[str, Any]:
     return {name: value for name, _, value in _fields(method)}
 
 
-def seeds_of(method: Any) -> list[str]:
-    return [name for name in parameters(method) if name.rpartition(".")[2] == "seed"]
+def named(method: Any, name: str) -> list[str]:
+    """The parameters of this name, in a method and in those that it wraps."""
+    return [each for each in parameters(method) if each.rpartition(".")[2] == name]
 
 
 def with_parameters(method: Any, values: Mapping[str, Any]) -> Any:

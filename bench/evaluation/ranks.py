@@ -3,16 +3,17 @@
 Candidates are the items that the user has no link to in the graph `seen`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from bench.data.graph import Graph
+from bench.data.graph import Graph, id_ranks
 from bench.data.splits import Links
 from bench.errors import BadScores
 from bench.numerics.ranks import Block, count_rivals, keep_best
+from bench.numerics.sparse_ranks import SortedRest, SparseBlock, count_sparse_rivals, keep_sparse_best
 from bench.numerics.threads import in_parallel, rows_of
-from bench.numerics.tiles import Query, Tile
+from bench.numerics.tiles import Query, Sparse, Tile
 from bench.scoring import Model, tiles_of
 
 
@@ -23,21 +24,28 @@ class Rivals:
     """
 
     def __init__(self, seen: Graph, links: Links, models: int = 1, by_index: bool = False, horizon: int = 0) -> None:
-        self.seen, self.links, self._rules = seen, links, (horizon or seen.n_items, by_index)
+        self.seen, self.links, self.by_index, self._horizon = seen, links, by_index, horizon or seen.n_items
         self._targets = np.full((models, len(links)), np.nan)
         self.above, self._level = np.zeros((2, models, len(links)), np.int64)
 
     @property
     def tied(self) -> np.ndarray:
-        if not (self._level.astype(bool) | (self.above >= self._rules[0])).all():
+        if not (self._level.astype(bool) | (self.above >= self._horizon)).all():
             raise BadScores("left some users or items unscored; its tiles must cover the query")
         return (self._level - 1).clip(0)
 
     def add(self, tile: Tile, block: Block) -> bool:
-        starts = np.searchsorted(self.links.users, np.append(block.users, block.users[-1] + 1))
-        links = np.asarray(tile.models, np.int64), starts, np.asarray(self.links.items, np.int64)
-        tallies = self._targets, self.above, self._level
-        return all(in_parallel(count_rivals, len(block.users), block, *links, *self._rules, *tallies, pieces=2))
+        rules, tallies = (self._horizon, self.by_index), (self._targets, self.above, self._level)
+        arguments = block, np.asarray(tile.models, np.int64), *self._links_of(block.users), *rules, *tallies
+        return all(in_parallel(count_rivals, len(block.users), *arguments, pieces=2))
+
+    def add_sparse(self, tile: Sparse, block: SparseBlock) -> bool:
+        arguments = block, *self._links_of(block.users), self.above[tile.model], self._level[tile.model]
+        return all(in_parallel(count_sparse_rivals, len(block.users), *arguments, pieces=2))
+
+    def _links_of(self, users: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        starts = np.searchsorted(self.links.users, np.append(users, users[-1] + 1))
+        return starts, np.asarray(self.links.items, np.int64)
 
 
 class Best:
@@ -46,33 +54,79 @@ class Best:
     Equal scores are listed by popularity, then by id.
     """
 
+    by_index = False
+
     def __init__(self, seen: Graph, users: int, n: int) -> None:
         self.seen, shape = seen, (users, min(n, seen.n_items))
-        self._precedence = np.append(np.lexsort((seen.items.argsort().argsort(), -seen.owners)).argsort(), seen.n_items)
+        self._precedence = np.append(_precedence(seen), seen.n_items)
         self.items, self.scores = np.full(shape, -1, np.int32), np.full(shape, -np.inf)
 
     def add(self, tile: Tile, block: Block) -> bool:
-        best = self.scores[tile.start :], self.items[tile.start :]
-        return all(in_parallel(keep_best, len(block.users), block, self._precedence, *best, pieces=2))
+        return self._keep(keep_best, tile.start, block)
+
+    def add_sparse(self, tile: Sparse, block: SparseBlock) -> bool:
+        return self._keep(keep_sparse_best, tile.start, block)
+
+    def _keep(self, loop: Callable[..., bool], start: int, block: Block | SparseBlock) -> bool:
+        best = self.scores[start:], self.items[start:]
+        return all(in_parallel(loop, len(block.users), block, self._precedence, *best, pieces=2))
+
+
+def _precedence(seen: Graph) -> np.ndarray:
+    return seen.shared("precedence", lambda: np.lexsort((id_ranks(seen.items), -seen.owners)).argsort())
 
 
 def scan(models: Sequence[Model], query: Query, *tallies: Rivals | Best) -> None:
     """Score models of one basis once, and add each tile to every tally."""
-    everything = np.arange(query.n_items)
+    everything, rests = np.arange(query.n_items), _Rests(tallies[0].seen)
     for tile in tiles_of(models, query):
-        items = columns = everything
-        lifts = np.empty((0, 0)) if tile.lifts is None else tile.lifts
-        if tile.items is not None:
-            items, columns = tile.items.astype(np.int64), np.full(query.n_items, -1)
-            columns[items], lifts = np.arange(len(items)), lifts.take(items, axis=1) if len(lifts) else lifts
-        terms = np.require(tile.terms, np.float32 if tile.terms.dtype == np.float32 else np.float64, ["C", "W"])
-        mix, users = np.require(tile.mix, np.float64, ["C", "W"]), query.users[tile.start :][: len(terms)]
-        if terms.shape != (len(users), mix.shape[1], len(items)) or len(mix) != len(tile.models):
-            raise BadScores(f"gave a tile of shape {terms.shape}, which does not fit its users, terms and items")
-        for tally in tallies:
-            block = Block(terms, mix, lifts, users.astype(np.int64), items, columns, rows_of(tally.seen.interactions))
-            if not tally.add(tile, block):
-                raise BadScores("returned NaN scores; give 0 or -inf to what it cannot score")
+        if isinstance(tile, Sparse) and not (tile.is_crowded() or any(tally.by_index for tally in tallies)):
+            added = [each.add_sparse(tile, _sparse_block(tile, query, each.seen, rests.of(tile))) for each in tallies]
+        else:
+            dense = tile.dense_tiles() if isinstance(tile, Sparse) else [tile]
+            added = [each.add(part, _block(part, query, each.seen, everything)) for part in dense for each in tallies]
+        if not all(added):
+            raise BadScores("returned NaN scores; give 0 or -inf to what it cannot score")
+
+
+def _block(tile: Tile, query: Query, seen: Graph, everything: np.ndarray) -> Block:
+    items = columns = everything
+    lifts = np.empty((0, 0)) if tile.lifts is None else tile.lifts
+    if tile.items is not None:
+        items, columns = tile.items.astype(np.int64), np.full(query.n_items, -1)
+        columns[items], lifts = np.arange(len(items)), lifts.take(items, axis=1) if len(lifts) else lifts
+    terms = np.require(tile.terms, np.float32 if tile.terms.dtype == np.float32 else np.float64, ["C", "W"])
+    mix, users = np.require(tile.mix, np.float64, ["C", "W"]), query.users[tile.start :][: len(terms)]
+    if terms.shape != (len(users), mix.shape[1], len(items)) or len(mix) != len(tile.models):
+        raise BadScores(f"gave a tile of shape {terms.shape}, which does not fit its users, terms and items")
+    return Block(terms, mix, lifts, users.astype(np.int64), items, columns, rows_of(seen.interactions))
+
+
+def _sparse_block(tile: Sparse, query: Query, seen: Graph, rest: SortedRest) -> SparseBlock:
+    users = query.users[tile.start :][: tile.left.shape[0]].astype(np.int64)
+    shares = np.empty((len(users), 0)) if tile.shares is None else np.require(tile.shares, np.float64, ["C", "W"])
+    shapes = (*tile.left.shape, tile.right.shape[1], shares.shape, rest.by_item.shape)
+    vectors = shares.shape[1]
+    if shapes != (len(users), tile.right.shape[0], seen.n_items, (len(users), vectors), (seen.n_items, vectors)):
+        raise BadScores("gave sparse scores whose shapes do not fit its users and items")
+    lifts = np.empty(0) if tile.lifts is None else tile.lifts
+    return SparseBlock(rows_of(tile.left), rows_of(tile.right), lifts, shares, rest, users, rows_of(seen.interactions))
+
+
+class _Rests:
+    """Sorts each model's rest once."""
+
+    def __init__(self, seen: Graph) -> None:
+        self._seen, self._known = seen, dict[int, tuple[np.ndarray, SortedRest]]()
+
+    def of(self, tile: Sparse) -> SortedRest:
+        seen = self._seen
+        if tile.rest is None:
+            return seen.shared("no rest", lambda: SortedRest.of(np.empty((0, seen.n_items)), _precedence(seen)))
+        if tile.model not in self._known or self._known[tile.model][0] is not tile.rest:
+            lifted = tile.rest if tile.lifts is None else tile.rest * tile.lifts
+            self._known[tile.model] = tile.rest, SortedRest.of(lifted, _precedence(seen))
+        return self._known[tile.model][1]
 
 
 def query_for(seen: Graph, *links: Links) -> Query:

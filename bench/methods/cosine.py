@@ -1,7 +1,7 @@
 """User-based collaborative filtering."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -11,9 +11,9 @@ from pydantic import PositiveInt
 from bench.data.graph import Graph
 from bench.methods.common import Remembering, absorption, cosine_index
 from bench.numerics.neighbours import CosineIndex, Neighbours
-from bench.numerics.products import normalise_rows, scaled, sparse_sparse, stochastic
+from bench.numerics.products import normalise_rows, scaled, stochastic
 from bench.numerics.similarity import inverse_norms
-from bench.numerics.tiles import TILE_CELLS, Query, Tile
+from bench.numerics.tiles import TILE_CELLS, Query, Sparse
 from bench.numerics.two_step import TwoStep
 from bench.schema import require_set, schema, tuned
 
@@ -59,19 +59,19 @@ class NearestUsers:
     include_self: bool
 
     def score(self, users: np.ndarray) -> np.ndarray:
-        return self._mean(self.basis.search(users, self.size, self.include_self))
+        return self._mean(self.basis.search(users, self.size, self.include_self)).dense()
 
     @staticmethod
-    def tiles(models: Sequence["NearestUsers"], query: Query) -> Iterator[Tile]:
+    def tiles(models: Sequence["NearestUsers"], query: Query) -> Iterator[Sparse]:
         """One search, for the largest N, serves every N."""
         index, largest = models[0].basis, max(model.size for model in models)
-        for start, users in query.user_blocks(most=max(8, TILE_CELLS // largest)):
+        for start, users in query.sparse_blocks(most=max(8, TILE_CELLS // largest)):
             found = {own: index.search(users, largest, own) for own in {model.include_self for model in models}}
             for place, model in enumerate(models):
-                yield Tile([place], start, model._mean(found[model.include_self])[:, None])
+                yield replace(model._mean(found[model.include_self]), model=place, start=start)
 
-    def _mean(self, found: Neighbours) -> np.ndarray:
-        return sparse_sparse(stochastic(found.weights(self.size)), self.picks)
+    def _mean(self, found: Neighbours) -> Sparse:
+        return Sparse(stochastic(found.weights(self.size)), self.picks)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from bench.data.graph import Graph
 from bench.methods.common import by_item
 from bench.methods.linear import Capped, Linear
 from bench.methods.models import ItemWeights, Through, UserWeights
-from bench.numerics.gram import gram_inverse, inverse_bytes, most_owned, quadratic_forms
+from bench.numerics.gram import gram_inverse, inverse_bytes, most_owned, quadratic_forms, regression_weights
 from bench.numerics.products import dense_sparse, inverse, scaled, sparse_dense
 from bench.schema import require_set, schema, tuned
 
@@ -56,10 +56,7 @@ class Ease(Linear):
             return _among_users(graph, ridge)
         if self.side(graph) < graph.n_items:
             return _among_shared_items(graph, ridge)
-        P = gram_inverse(by_item(graph), ridge)
-        P /= -P.diagonal().copy()
-        np.fill_diagonal(P, 0)
-        return ItemWeights(graph.owned, P)
+        return ItemWeights(graph.owned, regression_weights(gram_inverse(by_item(graph), ridge)))
 
     def fold_in(self, model: Any, graph: Graph, links: sp.csr_array, friends: sp.csr_array) -> np.ndarray:
         """`x P = (x - x Xᵀ K X) / ridge`, so a newcomer's scores mix those of the users who share items with them."""

@@ -1,13 +1,15 @@
 """For methods that draw at random or round to single precision: work in the order of the ids, not of a file."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from bench.data.graph import Graph
-from bench.scoring import Model
+from bench.numerics.tiles import Sparse
+from bench.scoring import Model, sparse_scores
 
 
 def in_id_order(graph: Graph) -> tuple[Graph, Callable[[Model], Model]]:
@@ -31,3 +33,12 @@ class Renumbered:
 
     def score(self, users: np.ndarray) -> np.ndarray:
         return self.model.score(self.users[users]).take(self.items, axis=1)
+
+    def sparse(self, users: np.ndarray) -> Sparse | None:
+        found = sparse_scores(self.model, self.users[users])
+        return found and replace(found, right=found.right[:, self.items], rest=self._rest)
+
+    @cached_property
+    def _rest(self) -> np.ndarray | None:
+        found = sparse_scores(self.model, self.users[:1])
+        return None if not found or found.rest is None else found.rest[:, self.items]

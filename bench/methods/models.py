@@ -9,7 +9,7 @@ import scipy.sparse as sp
 from bench.numerics.chain import Chain
 from bench.numerics.products import dense_sparse, sparse_dense, sparse_sparse
 from bench.numerics.propagation import propagated, propagated_tiles
-from bench.numerics.tiles import Query, Tile
+from bench.numerics.tiles import Query, Sparse, Tile
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,9 @@ class ItemWeights:
 
     def score(self, users: np.ndarray) -> np.ndarray:
         return (sparse_sparse if sp.issparse(self.weights) else sparse_dense)(self.owned[users], self.weights)
+
+    def sparse(self, users: np.ndarray) -> Sparse | None:
+        return None if isinstance(self.weights, np.ndarray) else Sparse(self.owned[users], self.weights)
 
 
 @dataclass(frozen=True)
@@ -66,5 +69,5 @@ class Series:
         return propagated(self.basis, self.coefficients, users)
 
     @staticmethod
-    def tiles(models: Sequence["Series"], query: Query) -> Iterator[Tile]:
+    def tiles(models: Sequence["Series"], query: Query) -> Iterator[Tile | Sparse]:
         return propagated_tiles(models[0].basis, [model.coefficients for model in models], query)

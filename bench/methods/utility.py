@@ -9,7 +9,7 @@ from pydantic import Field
 
 from bench.data.graph import Graph
 from bench.methods.common import reused
-from bench.numerics.tiles import Query, Tile
+from bench.numerics.tiles import Query, Sparse, Tile
 from bench.schema import require_set, schema, tuned
 from bench.scoring import Method, Model, basis_of, fitted, label_of, tiles_of
 from bench.training import Training
@@ -18,6 +18,10 @@ from bench.training import Training
 def estimated_utility(owners: np.ndarray, n_users: int) -> np.ndarray:
     """`-log((owners + 1) / (n + 1))`. An item that everyone owns counts half an owner less, to stay positive."""
     return -np.log((np.minimum(owners, n_users - 0.5) + 1) / (n_users + 1))
+
+
+def lifted(scores: np.ndarray, lifts: np.ndarray) -> np.ndarray:
+    return np.where(scores >= 0, scores * lifts, scores / lifts)
 
 
 @schema
@@ -57,20 +61,23 @@ class Lifted:
     lifts: np.ndarray
 
     def score(self, users: np.ndarray) -> np.ndarray:
-        scores = self.model.score(users)
-        return np.where(scores >= 0, scores * self.lifts, scores / self.lifts)
+        return lifted(self.model.score(users), self.lifts)
 
     @property
     def basis(self) -> object:
         return basis_of(self.model)
 
     @staticmethod
-    def tiles(models: Sequence["Lifted"], query: Query) -> Iterator[Tile]:
+    def tiles(models: Sequence["Lifted"], query: Query) -> Iterator[Tile | Sparse]:
         """Each wrapped model is scored once, whatever the number of powers."""
         wrapped = list({id(each.model): each.model for each in models}.values())
         wrappers = [[place for place, each in enumerate(models) if each.model is model] for model in wrapped]
         lifts = np.stack([each.lifts for each in models])
         for tile in tiles_of(wrapped, query):
+            if isinstance(tile, Sparse):
+                for at in wrappers[tile.model]:
+                    yield replace(tile, model=at, lifts=lifts[at] if tile.lifts is None else lifts[at] * tile.lifts)
+                continue
             rows, places = np.array([(row, at) for row, own in enumerate(tile.models) for at in wrappers[own]]).T
             both = lifts[places] if tile.lifts is None else lifts[places] * tile.lifts[rows]
             yield replace(tile, models=places, mix=tile.mix[rows], lifts=both)

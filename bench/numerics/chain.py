@@ -53,6 +53,13 @@ class Chain:
         jumping = visits * self.jumps * self.jump_share
         return visits @ self.steps + (jumping.sum() - jumping)
 
+    def from_everyone(self, depth: int) -> np.ndarray:
+        """Row k is the column sums of `UᵏG`."""
+        visits, terms = np.ones(len(self.jumps)), np.empty((depth, self.absorption.shape[1]))
+        for hop in range(depth):
+            terms[hop], visits = visits @ self.absorption, self.step(visits)
+        return terms
+
     def absorbed(self, coefficients: np.ndarray) -> np.ndarray:
         """The row sums of `Σ cₖ UᵏG`."""
         reach = self.absorption @ np.ones(self.absorption.shape[1])

@@ -44,8 +44,8 @@ def series_columns(
     precision: type = np.float64,
 ) -> np.ndarray:
     """`pick(f(M)[:, nodes])` for each series f, given the `doubled` M. The columns are padded to sixteen."""
-    depth, size, rows = max(map(len, polynomials)), matrix.shape[0], rows_of(matrix)
-    mix: np.ndarray = np.array([np.pad(each, (0, depth - len(each))) for each in polynomials], precision)
+    mix: np.ndarray = padded(polynomials).astype(precision)
+    depth, size, rows = mix.shape[1], matrix.shape[0], rows_of(matrix)
     current, older = aligned_zeros(size, dtype=precision), aligned_zeros(size, dtype=precision)
     current[nodes, np.arange(len(nodes))] = 1
     first = matrix[nodes].tocoo()
@@ -72,3 +72,9 @@ def _next_term(matrix: Rows, last: np.ndarray, before: np.ndarray) -> None:
         for entry in range(starts[row], starts[row + 1]):
             total = add_scaled(total, values[entry], load_lanes(last, np.int64(columns[entry]) * LANES))
         store_lanes(before, row * LANES, total)
+
+
+def padded(polynomials: Sequence[Sequence[float] | np.ndarray]) -> np.ndarray:
+    """Lists of coefficients as the rows of one array."""
+    depth = max(map(len, polynomials))
+    return np.array([np.pad(each, (0, depth - len(each))) for each in polynomials])

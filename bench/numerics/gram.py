@@ -40,6 +40,13 @@ def ridge_inverse(products: np.ndarray, ridge: float | np.ndarray) -> np.ndarray
         raise Infeasible(f"has a Gram matrix that is singular at ridge {np.min(ridge):g}; raise the ridge") from None
 
 
+def regression_weights(inverse: np.ndarray) -> np.ndarray:
+    """`I - P / diag P`, in place of a ridge inverse P: column j holds the weights that predict j from the others."""
+    inverse /= -inverse.diagonal().copy()
+    np.fill_diagonal(inverse, 0)
+    return inverse
+
+
 def most_owned(owners: np.ndarray, most: int) -> np.ndarray:
     """At most `most` items. Those that tie across the cap are all left out, so their numbering plays no part."""
     return np.flatnonzero(owners > (np.sort(owners)[-most - 1] if len(owners) > most else 0))

@@ -31,13 +31,27 @@ class GramSeries:
         scale = np.ones(out.shape[2]) if scale is None else scale
         in_parallel(self._panels, -(-rows.shape[0] // LANES), rows, mix, high, scale, out, pieces=1)
 
+    def terms_at(self, rows: sp.csr_array, depth: int, columns: np.ndarray) -> np.ndarray:
+        """`out[k, r] = (rows[r] · Tₖ(2 AᵀA - I))[columns[r]]`, for each k below `depth`."""
+        out: np.ndarray = np.empty((depth, *columns.shape), self.precision)
+        terms, between = self._workspace(2)
+        for start in range(0, len(columns), LANES):
+            places = self._place[columns[start : start + LANES]]
+            places = places * LANES + np.arange(len(places))[:, None]
+            self._load(rows[start : start + LANES], terms[0])
+            for degree in self._recurrence(terms, between, depth, 1.0):
+                out[degree, start : start + LANES] = terms[degree % 2].take(places)
+        return out
+
+    def _workspace(self, terms: int) -> tuple[np.ndarray, list[np.ndarray]]:
+        between = [aligned_zeros(len(starts) - 1, dtype=self.precision) for starts, _, _ in self._steps[:-1]]
+        return aligned_zeros(terms * len(self._order), dtype=self.precision).reshape(terms, -1, LANES), between
+
     def _panels(
         self, first: int, last: int, rows: Vectors, mix: np.ndarray, high: float, scale: np.ndarray, out: np.ndarray
     ) -> None:
-        size = len(self._order)
-        between = [aligned_zeros(len(starts) - 1, dtype=self.precision) for starts, _, _ in self._steps[:-1]]
-        terms = aligned_zeros(min(mix.shape[1], 2 if len(mix) == 1 else mix.shape[1]) * size, dtype=self.precision)
-        terms, total = terms.reshape(-1, size, LANES), aligned_zeros(size, dtype=self.precision)
+        terms, between = self._workspace(min(mix.shape[1], 2 if len(mix) == 1 else mix.shape[1]))
+        total = aligned_zeros(len(self._order), dtype=self.precision)
         ordered = aligned_zeros(out.shape[2], dtype=self.precision)
         for start in range(first * LANES, min(last * LANES, rows.shape[0]), LANES):
             self._load(rows[start : start + LANES], terms[0])

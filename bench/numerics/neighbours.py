@@ -10,6 +10,7 @@ from bench.numerics.lanes import popcount, prefetch
 from bench.numerics.products import spread_row
 from bench.numerics.ranks import TIE_TOLERANCE
 from bench.numerics.similarity import inverse_norms, is_binary
+from bench.numerics.sparse_rows import joined
 from bench.numerics.threads import Rows, checked_rows, compiled, in_parallel, rows_of
 
 _WORDS = 64  # of 64 candidates each, whose counters stay in the nearest cache
@@ -70,10 +71,7 @@ class CosineIndex:
             include_self,
             heaps,
         )
-        pieces = in_parallel(_search, len(queries), *arguments)
-        counts, rows, cosines = (np.concatenate(part) for part in zip(*pieces, strict=True))
-        starts = np.append(0, np.cumsum(counts)).astype(np.int32)
-        found = sp.csr_array((cosines, rows, starts), shape=(len(queries), len(self.scales)))
+        found = joined(in_parallel(_search, len(queries), *arguments), (len(queries), len(self.scales)))
         return Neighbours(found, np.sort(heaps)[:, ::-1])
 
 

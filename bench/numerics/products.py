@@ -13,8 +13,12 @@ _AHEAD = 24  # entries between asking for a row of lanes and reading it
 
 def row_sums(matrix: sp.csr_array, power: float = 1.0) -> np.ndarray:
     """Each row's sum of its values raised to `power`."""
-    values = matrix.data if power == 1 else matrix.data**power
-    return sp.csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape) @ np.ones(matrix.shape[1])
+    return (matrix if power == 1 else powered(matrix, power)) @ np.ones(matrix.shape[1])
+
+
+def powered(matrix: sp.csr_array, power: float) -> sp.csr_array:
+    """Each value raised to `power`, sharing the matrix's structure. SciPy's would sort the columns."""
+    return sp.csr_array((matrix.data**power, matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
 def inverse(values: np.ndarray) -> np.ndarray:

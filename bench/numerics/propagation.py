@@ -11,15 +11,19 @@ import numpy as np
 
 from bench.memory import require_memory
 from bench.numerics.chain import Chain
+from bench.numerics.chebyshev import padded
 from bench.numerics.lanes import LANES
 from bench.numerics.push import Push
 from bench.numerics.spread import Spread
 from bench.numerics.sweep import Sweep
 from bench.numerics.threads import checked_rows, thread_count
-from bench.numerics.tiles import TILE_CELLS, Query, Tile
+from bench.numerics.tiles import TILE_CELLS, Query, Sparse, Tile
+from bench.numerics.visits import visited_tiles
 
 _LANE_STEP_COST = 1.5  # in steps of a push
 _TRANSPOSING_COST = 5  # for each link
+_LARGE_CATALOGUE = 5000
+_SPARSE_REACH = 0.4  # steps for each item, up to which a walk does without a dense row
 _CACHED_NODES = 100_000
 _MOST_SHARED_HOPS = 32  # past this, holding every hop's term costs more than walking again for each polynomial
 
@@ -32,15 +36,21 @@ def propagated(chain: Chain, coefficients: np.ndarray, users: np.ndarray) -> np.
     return out[:, 0]
 
 
-def propagated_tiles(chain: Chain, polynomials: Sequence[np.ndarray], query: Query) -> Iterator[Tile]:
+def propagated_tiles(chain: Chain, polynomials: Sequence[np.ndarray], query: Query) -> Iterator[Tile | Sparse]:
     """The same for several lists of coefficients."""
     depth = max(map(len, polynomials))
     if len(polynomials) > 1 and 1 < depth <= _MOST_SHARED_HOPS:
-        mix = np.array([[*row, *[0.0] * (depth - len(row))] for row in polynomials])
+        mix = padded(polynomials)
         yield from _tiles(chain, np.eye(depth), query, Tile(range(len(mix)), 0, np.empty(0), mix))
     else:
         for place, row in enumerate(polynomials):
-            yield from _tiles(chain, row[None], query, Tile([place], 0, np.empty(0)))
+            enough = _SPARSE_REACH * query.n_items * len(query.users)
+            steps = Push(chain, row[None]).cost(query.users, enough) if query.n_items >= _LARGE_CATALOGUE else np.inf
+            if steps <= enough and len(row) <= _MOST_SHARED_HOPS:
+                tiles = visited_tiles(chain, row, query, steps / max(len(query.users), 1))
+                yield from (replace(tile, model=place) for tile in tiles)
+            else:
+                yield from _tiles(chain, row[None], query, Tile([place], 0, np.empty(0)))
 
 
 def _by_users(chain: Chain, mix: np.ndarray, users: np.ndarray, can_sweep: bool = True) -> Push | Spread | None:

@@ -8,6 +8,7 @@ from bench.numerics.chain import Chain
 from bench.numerics.lanes import prefetch
 from bench.numerics.products import add_row
 from bench.numerics.threads import Rows, compiled, in_parallel, rows_of
+from bench.numerics.tiles import CANCELLED
 
 _PROBES = 32
 
@@ -49,9 +50,7 @@ class Push:
         chain, depth = self.chain, self.mix.shape[1]
         if not chain.jumps.any():
             return np.empty((0, 0, 0))
-        visits, terms = np.ones(len(chain.jumps)), np.empty((depth, chain.absorption.shape[1]))
-        for hop in range(depth):
-            terms[hop], visits = visits @ chain.absorption, chain.step(visits)
+        terms = chain.from_everyone(depth)
         return np.stack([self.mix[:, hop:] @ terms[: depth - hop] for hop in range(depth)])
 
 
@@ -130,4 +129,4 @@ def _add_jumps(jumped: np.ndarray, after_jump: np.ndarray, out: np.ndarray) -> N
                 added[item] += jumped[hop] * after_jump[hop, slot, item]
         for item in range(len(added)):
             total = out[slot, item] + added[item]
-            out[slot, item] = total if total > 1e-13 * added[item] else 0.0  # what cancels must tie with true zeros
+            out[slot, item] = total if total > CANCELLED * added[item] else 0.0

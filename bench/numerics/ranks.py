@@ -24,7 +24,7 @@ class Block(NamedTuple):
 
 
 @leaf
-def _slack(score: float) -> float:
+def slack(score: float) -> float:
     return TIE_TOLERANCE * min(abs(score), 1e300)  # finite, so that an infinite score ties with itself
 
 
@@ -104,7 +104,7 @@ def count_rivals(
                     if is_here:
                         targets[model, link] = scores[block.columns[item] - start]
                     target = targets[model, link]
-                    high, low, higher, reaching = target + _slack(target), target - _slack(target), 0, 0
+                    high, low, higher, reaching = target + slack(target), target - slack(target), 0, 0
                     for column in range(len(scores)):
                         higher += scores[column] > high
                         reaching += scores[column] >= low
@@ -126,32 +126,32 @@ def keep_best(
     Empty places hold the score -inf and the item -1, for which `precedence` has a last, largest entry.
     """
     scores = np.empty(len(block.items))
-    end = best_scores.shape[1] - 1
     for row in range(first, last):
         if not candidate_scores(block, row, 0, 0, scores):
             return False
-        floor = best_scores[row, end] - _slack(best_scores[row, end])
+        floor = best_scores[row, -1] - slack(best_scores[row, -1])
         for start in range(0, len(scores), _STRETCH):
             stretch, reaching = scores[start : start + _STRETCH], 0
             for column in range(len(stretch)):
                 reaching += stretch[column] >= floor
             for column in range(len(stretch) if reaching else 0):
-                score = stretch[column]
-                if not score >= floor:
-                    continue
-                item, place, slack = block.items[start + column], end + 1, _slack(score)
-                while place > 0 and (
-                    score - slack > best_scores[row, place - 1]
-                    or (
-                        score + slack >= best_scores[row, place - 1]
-                        and precedence[item] < precedence[best_items[row, place - 1]]
-                    )
-                ):
-                    place -= 1
-                    if place < end:
-                        best_scores[row, place + 1] = best_scores[row, place]
-                        best_items[row, place + 1] = best_items[row, place]
-                if place <= end:
-                    best_scores[row, place], best_items[row, place] = score, item
-                    floor = best_scores[row, end] - _slack(best_scores[row, end])
+                if stretch[column] >= floor:
+                    item = block.items[start + column]
+                    floor = offer(item, stretch[column], precedence, best_scores[row], best_items[row])
     return True
+
+
+@leaf
+def offer(item: int, score: float, precedence: np.ndarray, scores: np.ndarray, items: np.ndarray) -> float:
+    """Put an item into a sorted list, if it belongs there. Returns the least score that might enter next."""
+    place, gap = len(scores), slack(score)
+    while place > 0 and (
+        score - gap > scores[place - 1]
+        or (score + gap >= scores[place - 1] and precedence[item] < precedence[items[place - 1]])
+    ):
+        place -= 1
+        if place + 1 < len(scores):
+            scores[place + 1], items[place + 1] = scores[place], items[place]
+    if place < len(scores):
+        scores[place], items[place] = score, item
+    return scores[-1] - slack(scores[-1])

@@ -1,18 +1,23 @@
-"""Compiled loops that blend scores into a shortlist of items, and find which neighbours own each of them."""
+"""Compiled loops that blend scores into a shortlist of items, and find the ways that lead to each of them."""
 
 import numpy as np
 import scipy.sparse as sp
 
+from bench.numerics.sparse_rows import steps_by_row
 from bench.numerics.threads import Rows, compiled, in_parallel, rows_of
 
 _NEGLIGIBLE = 1e-11  # what a dense solver leaves where the answer is 0
 
 
-def add_share_of_best(
-    scores: np.ndarray, utility: np.ndarray, owned: sp.csr_array, weight: float, out: np.ndarray
-) -> None:
-    """Add `weight` times each positive `scores · utility` over its row's largest. Zeroes the scores of `owned`."""
-    in_parallel(_add_share_of_best, len(out), scores, utility, rows_of(owned), float(weight), out, pieces=1)
+def keep_shares_of_best(scores: sp.csr_array, utility: np.ndarray, owned: sp.csr_array) -> None:
+    """Each positive `score · utility` becomes a share of its row's largest. The others, and `owned` ones, become 0."""
+    _keep_shares_of_best(rows_of(scores), utility, rows_of(owned))
+
+
+def paths(owned: sp.csr_array, similar: sp.csr_array, items: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Each way from an item that user r owns to one of `items[r]`: its place, and its entries in the two matrices."""
+    room = int(steps_by_row(owned, similar).sum())
+    return tuple(_paths(rows_of(owned), rows_of(similar), similar.shape[1], items, room))
 
 
 def meetings(
@@ -28,24 +33,36 @@ def meetings(
 
 
 @compiled
-def _add_share_of_best(
-    first: int, last: int, scores: np.ndarray, utility: np.ndarray, owned: Rows, weight: float, out: np.ndarray
-) -> None:
-    starts, items, _ = owned
-    gains = np.empty(len(utility))
-    bits = gains.view(np.int64)  # non-negative doubles order as their bits do, and only an integer maximum vectorises
-    for row in range(first, last):
-        source, target, best = scores[row], out[row], 0
+def _keep_shares_of_best(scores: Rows, utility: np.ndarray, owned: Rows) -> None:
+    starts, items, values = scores
+    own_starts, own_items, _ = owned
+    is_owned = np.zeros(len(utility), np.bool_)
+    for row in range(len(starts) - 1):
+        own, best = own_items[own_starts[row] : own_starts[row + 1]], _NEGLIGIBLE
+        is_owned[own] = True
         for entry in range(starts[row], starts[row + 1]):
-            source[items[entry]] = 0
-        for item in range(len(gains)):
-            gain = source[item] * utility[item]
-            gains[item] = gain if gain > _NEGLIGIBLE else 0.0
-        for item in range(len(gains)):
-            best = max(best, bits[item])
-        share = weight / np.array([best]).view(np.float64)[0] if best else 0.0
-        for item in range(len(gains)):
-            target[item] += share * gains[item]
+            gain = values[entry] * utility[items[entry]]
+            values[entry] = gain if gain > _NEGLIGIBLE and not is_owned[items[entry]] else 0.0
+            best = max(best, values[entry])
+        values[starts[row] : starts[row + 1]] /= best
+        is_owned[own] = False
+
+
+@compiled
+def _paths(owned: Rows, similar: Rows, n_items: int, items: np.ndarray, room: int) -> np.ndarray:
+    starts, own, _ = owned
+    similar_starts, others, _ = similar
+    found, place_of, used = np.empty((3, room + 1), np.int32), np.full(n_items + 1, -1, np.int32), 0
+    for row in range(len(items)):
+        for place, item in enumerate(items[row]):
+            place_of[item] = row * items.shape[1] + place
+        for link in range(starts[row], starts[row + 1]):
+            for entry in range(similar_starts[own[link]], similar_starts[own[link] + 1]):
+                if place_of[others[entry]] >= 0:
+                    found[0, used], found[1, used], found[2, used] = place_of[others[entry]], link, entry
+                    used += 1
+        place_of[items[row]] = -1
+    return found[:, :used].copy()
 
 
 @compiled

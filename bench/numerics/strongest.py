@@ -4,6 +4,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from bench.numerics.ranks import TIE_TOLERANCE
+from bench.numerics.sparse_rows import joined
 from bench.numerics.threads import Rows, compiled, in_parallel, rows_of
 
 Divisor = tuple[np.ndarray, np.ndarray, float]  # entry (i, j) is divided by `rows[i] · columns[j] + constant`
@@ -31,9 +32,7 @@ def strongest_products(
     by_row, by_column, constant = divisor or (np.ones(shape[0]), np.ones(shape[1]), 0.0)
     factors, sizes = (rows_of(left), rows_of(right)), (min(size, shape[1]), room_for_ties(size) if ties else size)
     divisors = by_row.astype(np.float64), by_column.astype(np.float64), float(constant)
-    pieces = in_parallel(_strongest, shape[0], *factors, own.astype(np.int64), *sizes, *divisors)
-    counts, columns, values = (np.concatenate(part) for part in zip(*pieces, strict=True))
-    return sp.csr_array((values, columns, np.append(0, np.cumsum(counts)).astype(np.int32)), shape=shape)
+    return joined(in_parallel(_strongest, shape[0], *factors, own.astype(np.int64), *sizes, *divisors), shape)
 
 
 def strongest(matrix: sp.csr_array, size: int, ties: bool = True) -> sp.csr_array:
@@ -44,22 +43,32 @@ def strongest(matrix: sp.csr_array, size: int, ties: bool = True) -> sp.csr_arra
     return strongest_products(sp.eye_array(rows, format="csr"), matrix, size, np.full(rows, -1), ties=ties)
 
 
-def best_columns(scores: np.ndarray, size: int) -> np.ndarray:
-    """The columns of each dense row's `size` largest positive scores, less ties across the last place, then -1s."""
-    out = np.full((len(scores), size), -1)
-    in_parallel(_best_columns, len(scores), scores, out, pieces=1)
-    return out
+def strongest_of_dense(scores: np.ndarray, size: int) -> sp.csr_array:
+    """Each dense row's `size` largest positive scores, less ties across the last place."""
+    return joined(in_parallel(_strongest_of_dense, len(scores), scores, size, pieces=1), scores.shape)
+
+
+def padded_columns(matrix: sp.csr_array, width: int) -> np.ndarray:
+    """Each row's columns, and then -1s."""
+    columns = np.full((matrix.shape[0], width), -1)
+    columns[np.arange(width) < np.diff(matrix.indptr)[:, None]] = matrix.indices
+    return columns
 
 
 @compiled
-def _best_columns(first: int, last: int, scores: np.ndarray, out: np.ndarray) -> None:
-    spare = np.empty(2 * out.shape[1] + 2)
+def _strongest_of_dense(
+    first: int, last: int, scores: np.ndarray, size: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    columns, values = np.empty((last - first) * size, np.int32), np.empty((last - first) * size)
+    spare, counts, used = np.empty(2 * size + 2), np.zeros(last - first, np.int64), 0
     for row in range(first, last):
-        floor, count = _floor(scores[row], out.shape[1], out.shape[1], spare), 0
+        floor, before = _floor(scores[row], size, size, spare), used
         for column, score in enumerate(scores[row]):
             if score >= floor:
-                out[row, count] = column
-                count += 1
+                columns[used], values[used] = column, score
+                used += 1
+        counts[row - first] = used - before
+    return counts, columns[:used], values[:used]
 
 
 @compiled

@@ -5,6 +5,7 @@ rows, is safe inside Dask's threads, and never spins against BLAS. `NUMBA_NUM_TH
 """
 
 import os
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -18,6 +19,7 @@ from bench.numerics.machine_code import cached_njit
 
 T = TypeVar("T")
 Rows = tuple[np.ndarray, np.ndarray, np.ndarray]
+_POOL = "bench-loop"
 
 compiled = cached_njit(nogil=True, error_model="numpy")
 # For a function that allocates nothing and is called in a hot loop: counting references would cost more than its work.
@@ -31,13 +33,16 @@ def thread_count() -> int:
 @cache
 def _pool(process: int, threads: int) -> ThreadPoolExecutor:
     """Keyed by process, because a forked child inherits the pool but not its threads."""
-    return ThreadPoolExecutor(threads, thread_name_prefix="bench")
+    return ThreadPoolExecutor(threads, thread_name_prefix=_POOL)
 
 
 def in_parallel(loop: Callable[..., T], count: int, *arguments: Any, pieces: int = 4) -> list[T]:
-    """Call `loop(start, stop, *arguments)` on slices of `range(count)`, about `pieces` for each thread."""
+    """Call `loop(start, stop, *arguments)` on slices of `range(count)`, about `pieces` for each thread.
+
+    Called from such a slice, it stays on that thread.
+    """
     threads = thread_count()
-    if threads == 1 or count <= 1:
+    if threads == 1 or count <= 1 or threading.current_thread().name.startswith(_POOL):
         return [loop(0, count, *arguments)]
     step = -(-count // (threads * pieces))
     pool = _pool(os.getpid(), threads)

@@ -4,8 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+import scipy.sparse as sp
+
+from bench.numerics.products import sparse_sparse
+from bench.numerics.sparse_rows import steps_by_row
 
 TILE_CELLS = 3_000_000  # 24 MB of scores: large enough to keep threads busy, small enough to be reused from cache
+CANCELLED = 1e-13  # of a term: what is left when another cancels it, and must tie with a true zero
+_SPARSE_STEP_COST = 2  # in cells of a dense row
 
 
 @dataclass(frozen=True)
@@ -22,6 +28,10 @@ class Query:
         size = min(most, max(1, TILE_CELLS // (depth * max(self.n_items, 1) * least)) * least)
         for start in range(0, len(self.users), size):
             yield start, self.users[start : start + size]
+
+    def sparse_blocks(self, most: int = TILE_CELLS) -> Iterator[tuple[int, np.ndarray]]:
+        """Blocks for `Sparse` tiles, each large enough to pay for a workspace as wide as the catalogue."""
+        return self.user_blocks(least=(size := max(4096, self.n_items // 32)), most=min(size, most))
 
     def item_blocks(self, size: int) -> Iterator[np.ndarray]:
         """Every item once, with all of `first_items` in the first block."""
@@ -45,3 +55,37 @@ class Tile:
     mix: np.ndarray = field(default_factory=lambda: np.ones((1, 1)))  # models × terms
     items: np.ndarray | None = None  # a block from `query.item_blocks`; unset, all items
     lifts: np.ndarray | None = None  # models × all items: multiplies a positive score, and divides a negative one
+
+
+@dataclass(frozen=True)
+class Sparse:
+    """One model's scores of `query.users[start:]`, as `left @ right + shares @ rest`, with no dense row.
+
+    `rest` is a few non-negative vectors, such as popularity, that order the items which a user does not reach.
+    """
+
+    left: sp.csr_array
+    right: sp.csr_array
+    rest: np.ndarray | None = None  # vectors × items; the same array in every tile, since it is sorted once
+    shares: np.ndarray | None = None  # users × vectors, none negative
+    lifts: np.ndarray | None = None  # for each item, as in `Tile`
+    model: int = 0
+    start: int = 0
+
+    def is_crowded(self) -> bool:
+        """Whether users reach so much that dense rows are quicker."""
+        return bool(_SPARSE_STEP_COST * steps_by_row(self.left, self.right).mean() > self.right.shape[1])
+
+    def dense(self, rows: slice = slice(None)) -> np.ndarray:
+        """The scores before any lift."""
+        scores = sparse_sparse(self.left[rows], self.right)
+        if self.rest is not None and self.shares is not None:
+            scores += (rest := self.shares[rows] @ self.rest)
+            scores[np.abs(scores) <= CANCELLED * rest] = 0
+        return scores
+
+    def dense_tiles(self) -> Iterator[Tile]:
+        lifts = None if self.lifts is None else self.lifts[None]
+        for start, rows in Query(np.arange(self.left.shape[0]), self.right.shape[1]).user_blocks():
+            scores = self.dense(slice(start, start + len(rows)))
+            yield Tile([self.model], self.start + start, scores[:, None], lifts=lifts)

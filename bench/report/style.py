@@ -58,6 +58,8 @@ _OF_A_FAMILY = {
     "MonteCarlo": (WINE, "*", ":"),
     "Spectral": (ORANGE, "p", "-."),
     "Learned": (BLACK, "*", "-"),
+    "LinearBlend": (GREY, "*", "--"),
+    "BestRoute": (GREY, "d", ":"),
     "Ease": (WINE, "s", "-"),
     "Rp3Beta": (OLIVE, "^", "-"),
     "PureSvd": (ORANGE, "v", "-"),

@@ -12,7 +12,7 @@ import pandas as pd
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from bench.data.filters import Filter
-from bench.data.graph import Dataset, Graph
+from bench.data.graph import Dataset, Graph, id_ranks
 from bench.data.splits import Holdout, Split
 from bench.errors import BenchError
 from bench.evaluation.curve_contrasts import PLAIN, PLAIN_NEIGHBOURS, Kinds, contrasts_table, spans
@@ -117,7 +117,7 @@ class KernelCurves:
             sorted(itertools.chain(*each), key=lambda point: order.get(point.method, -1))
             for each in zip(*outcomes.done.values(), strict=True)
         ]
-        places = splits[0].graph.users.argsort().argsort()  # by id, so that renumbering moves no interval
+        places = id_ranks(splits[0].graph.users)  # by id, so that renumbering moves no interval
         users = np.concatenate([places[np.unique(split.links(split.test).users)] for split in splits])
         curves = Curves(repeats, users, spans(self.small_k, self.large_k, nodes), generator(self.seed, "bootstrap"))
         tables = {"metrics": curves.metrics_table(), "best_k": curves.best_k_table()}

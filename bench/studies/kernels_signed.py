@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from pydantic import PositiveInt
 
+from bench.data.graph import id_ranks
 from bench.data.pair_splits import pair_splits
 from bench.data.splits import Split
 from bench.errors import BenchError
@@ -60,7 +61,7 @@ class KernelsSigned(KernelCurves):
         """The held-out links of other users leave the graph, so the training links stay the same."""
         rng, kept = generator(self.seed, "scored users", repeat), []
         for entries, count in (split.test, self.test_users), (split.validation, self.validation_users):
-            ids = split.graph.users.argsort().argsort()[split.links(entries).users]
+            ids = id_ranks(split.graph.users)[split.links(entries).users]
             kept.append(entries[np.isin(ids, rng.permutation(np.unique(ids))[:count])])
         dropped = np.setdiff1d(np.append(split.validation, split.test), np.concatenate(kept))
         test, validation = (entries - np.searchsorted(dropped, entries) for entries in kept)

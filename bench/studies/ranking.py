@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from bench.data.graph import id_ranks
 from bench.data.profile import profile
 from bench.data.splits import Split
 from bench.errors import BenchError
@@ -128,7 +129,7 @@ def _test_links(split: Split, evaluation: Evaluation) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "position": links.users,
-            "user": graph.users.argsort().argsort()[links.users],  # by id, so that renumbering moves no interval
+            "user": id_ranks(graph.users)[links.users],  # by id, so that renumbering moves no interval
             "item": links.items,
             "owners": graph.owners[links.items],
             "utility": evaluation.utilities(graph.owners, graph.n_users)[links.items],

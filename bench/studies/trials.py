@@ -58,8 +58,12 @@ class Attempt:
     def needs_validation(self) -> bool:
         return bool(self.entry.axes) or trains(self.entry.method)
 
+    @property
+    def _aimed(self) -> Tuned:
+        return self.entry.aimed(self.evaluation)
+
     def __call__(self, split: Split) -> list[Trial]:
-        """A trial for each reading. A method that is not tuned has the same model under them all."""
+        """A trial for each reading. A method that does not heed the objective has the same model under them all."""
         with peak_memory() as peak:
             trials = [first := Trial()]
             model = self._model(split, first)
@@ -67,13 +71,14 @@ class Attempt:
         first.costs["peak_mb"] = peak() / 1e6
         for other in (replace(self, evaluation=reading) for reading in self.other_readings):
             trials.append(trial := replace(first, costs=dict(first.costs)))
-            if self.needs_validation or other.evaluation.ties != self.evaluation.ties:
-                other._test(other._model(split, trial) if self.needs_validation else model, split, trial)
+            anew = self.needs_validation or other._aimed.method is not self.entry.method
+            if anew or other.evaluation.ties != self.evaluation.ties:
+                other._test(other._model(split, trial) if anew else model, split, trial)
         return trials
 
     def refitted(self, split: Split | None, graph: Graph, trial: Trial) -> Fit:
         """A fit to `graph`, with the parameters and the epochs that win on the split's validation links."""
-        method, epochs = self.entry.method, None
+        method, epochs = self._aimed.method, None
         if split and self.needs_validation:
             winner = self._winner(split, trial)
             method, epochs = winner.method, winner.training.chosen
@@ -86,7 +91,7 @@ class Attempt:
         return (self.refitted(split, split.known, trial) if self.evaluation.refit else self._winner(split, trial)).model
 
     def _winner(self, split: Split, trial: Trial) -> Fit:
-        tuning = Tuning(self.entry, Validation(split.train.afresh(), self._validation_links(split), self.evaluation))
+        tuning = Tuning(self._aimed, Validation(split.train.afresh(), self._validation_links(split), self.evaluation))
         (point, done), seconds = timed(lambda: tuning.run(self.search, self.seed))
         trial.surface, trial.edges, trial.curve = tuning.surface(), tuning.edges(point), done.training.curve
         if done.training.chosen == len(trial.curve) > 1:

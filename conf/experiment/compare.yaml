@@ -25,6 +25,8 @@ defaults:
       - item_knn_utility
       - pagerank_utility
       - ials_utility
+      - best_route
+      - linear_blend
       - learned
 
 study: bench.studies.ranking.Ranking

@@ -1,3 +1,3 @@
-# Our walk, fitted by gradient to a smooth stand-in for R_p
+# Our method: learned walks and a blend of routes, fitted to the objective
 learned:
   _target_: bench.methods.learned.Learned

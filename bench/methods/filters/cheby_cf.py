@@ -39,12 +39,20 @@ class ChebyCf(Filter):
     def fit(self, graph: Graph) -> Filtered:
         require_set(self)
         power = self.power or 0
-        return self.filtered(graph, self._plateau(), power, self.rank or 0, self.ideal or 0, low_pass=LowPass(power))
+        return self.filtered(
+            graph,
+            plateau(self.order, self.flatness or 0),
+            power,
+            self.rank or 0,
+            self.ideal or 0,
+            low_pass=LowPass(power),
+        )
 
-    def _plateau(self) -> Chebyshev:
-        """As the authors' code has it: the target is read at one set of nodes, rounded, and interpolated at another."""
-        steps = np.arange(self.order + 1)
-        x = np.cos(np.pi * steps / self.order).round(3)
-        target = (0.5 + np.sign(x) * np.abs(x) ** (self.flatness or 0) / 2).round(3)
-        nodes = np.cos(np.pi * (steps + 0.5) / (self.order + 1))
-        return Chebyshev.fit((nodes + 1) / 2, target, self.order, domain=(0, 1))
+
+def plateau(order: int, flatness: float) -> Chebyshev:
+    """As the authors' code has it: the target is read at one set of nodes, rounded, and interpolated at another."""
+    steps = np.arange(order + 1)
+    x = np.cos(np.pi * steps / order).round(3)
+    target = (0.5 + np.sign(x) * np.abs(x) ** flatness / 2).round(3)
+    nodes = np.cos(np.pi * (steps + 0.5) / (order + 1))
+    return Chebyshev.fit((nodes + 1) / 2, target, order, domain=(0, 1))

@@ -14,6 +14,7 @@ from pydantic import PositiveFloat
 
 from bench.data.graph import Graph
 from bench.methods.common import reused
+from bench.numerics.chebyshev import padded
 from bench.numerics.gram import precision_for
 from bench.numerics.gram_series import GramSeries
 from bench.numerics.products import inverse, row_sums, scaled, sparse_dense
@@ -125,8 +126,7 @@ class Basis:
 
     def fill(self, rows: sp.csr_array, polynomials: Sequence[Any], ranks: Sequence[int], out: np.ndarray) -> None:
         """`out[r]` gets scores for each polynomial, and then for each rank."""
-        depth = max(map(len, polynomials))
-        series = np.array([np.pad(each, (0, depth - len(each))) for each in polynomials])
+        series = padded(polynomials)
         self.series(scaled(rows, columns=self._inwards), series, 1.0, out[:, : len(series)], self.scale)
         points = sparse_dense(scaled(rows, columns=self._low_inwards), self.vectors).astype(out.dtype)
         for slot, rank in enumerate(ranks, len(series)):

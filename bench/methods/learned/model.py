@@ -1,12 +1,12 @@
-"""The learned score, the smooth stand-in for R_p, and its gradient."""
+"""The learned score, its loss, and the gradient."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import scipy.sparse as sp
 
-from bench.methods.learned.routes import Evidence
+from bench.methods.learned.evidence import Evidence
+from bench.methods.learned.family import Steps
 
 Weights = dict[str, np.ndarray]
 
@@ -16,103 +16,113 @@ _STEEPEST = 30.0  # the largest log-weight of a transition
 
 @dataclass(frozen=True)
 class Batch:
-    """Evidence as the model reads it: standardised, with a row for each place."""
+    """Evidence as the model reads it: standardised, with a constant 1 as the last feature."""
 
     listed: np.ndarray  # users × places
-    features: np.ndarray  # the last is the constant 1, as in `transitions`
-    prior: np.ndarray
-    transitions: np.ndarray
-    arrivals: sp.csc_array
+    prior: np.ndarray  # its logarithm
+    features: np.ndarray  # features × (users · places)
+    steps: list[Steps]
 
 
-@dataclass(frozen=True)
-class Standardiser:
-    """Puts evidence on the scale of some examples, so that one learning rate suits all data."""
+def scales_of(examples: Sequence[Evidence]) -> Weights:
+    """What puts evidence on the scale of some examples, so that one learning rate suits all data."""
+    typical = np.abs(np.hstack([each.routes[:, each.items >= 0] for each in examples])).mean(axis=1) + 1e-12
+    features = np.hstack([_features(each, typical)[:, each.items >= 0] for each in examples])
+    scales = {"typical": typical, "features": _moments(features.T)}
+    for kind, steps in enumerate(zip(*(each.steps for each in examples), strict=True)):
+        scales[f"steps {kind}"] = _moments(np.concatenate([each.features for each in steps]))
+    return scales
 
-    typical: np.ndarray  # for each route
-    features: np.ndarray  # means above spreads
-    transitions: np.ndarray
 
-    @staticmethod
-    def of(examples: Sequence[Evidence]) -> "Standardiser":
-        typical = np.concatenate([each.routes[each.items >= 0] for each in examples]).mean(axis=0) + 1e-12
-        features = _moments([_features(each, typical)[each.items >= 0] for each in examples])
-        return Standardiser(typical, features, _moments([each.transitions for each in examples]))
-
-    def __call__(self, evidence: Evidence, dtype: type) -> Batch:
-        listed = evidence.items >= 0
-        features = _standard(_features(evidence, self.typical).reshape(listed.size, -1), self.features, dtype)
-        prior = np.log(np.where(listed, evidence.prior, 1), dtype=dtype)
-        return Batch(
-            listed, features, prior, _standard(evidence.transitions, self.transitions, dtype), evidence.arrivals
-        )
+def standardised(evidence: Evidence, scales: Weights) -> Batch:
+    listed, features = evidence.items >= 0, _features(evidence, scales["typical"])
+    steps = [
+        Steps(_standard(each.features, scales[f"steps {kind}"], "C"), each.arrivals)
+        for kind, each in enumerate(evidence.steps)
+    ]
+    features = _standard(features.reshape(len(features), -1).T, scales["features"], "F").T
+    return Batch(listed, np.log(evidence.routes[0].clip(1e-30)) * listed, features, steps)
 
 
 def _features(evidence: Evidence, typical: np.ndarray) -> np.ndarray:
-    routes = evidence.routes / typical
-    shares = routes / (routes.max(axis=1, keepdims=True) + 1e-6)
-    return np.concatenate([np.log(routes + _FLOOR), shares, evidence.context], axis=-1)
+    routes = evidence.routes * (3 / typical)[:, None, None]
+    sizes = np.abs(routes)
+    shares = routes / (sizes.max(axis=2, keepdims=True) + 1e-3)
+    return np.concatenate([np.copysign(np.log(2 * sizes + 1), routes), shares, evidence.context])
 
 
-def _moments(parts: list[np.ndarray]) -> np.ndarray:
-    rows = np.concatenate(parts)
-    return np.array([rows.mean(axis=0), rows.std(axis=0) + 0.05] if len(rows) else [[0.0], [1.0]])
+def _moments(rows: np.ndarray) -> np.ndarray:
+    rows = rows if len(rows) else np.zeros((1, rows.shape[1]))
+    return np.array([rows.mean(axis=0, dtype=float), rows.std(axis=0, dtype=float) + 0.05], np.float32)
 
 
-def _standard(rows: np.ndarray, moments: np.ndarray, dtype: type) -> np.ndarray:
-    out = np.ones((len(rows), rows.shape[1] + 1), dtype)
-    out[:, :-1] = (rows - moments[0]) / moments[1]
+def _standard(rows: np.ndarray, moments: np.ndarray, order: str) -> np.ndarray:
+    out = np.ones((len(rows), rows.shape[1] + 1), rows.dtype, order)  # type: ignore[call-overload]
+    np.divide(rows - moments[0], moments[1], out=out[:, :-1])
     return out
 
 
 def initial_weights(batch: Batch, walkers: int, hidden: int, rng: np.random.Generator) -> Weights:
     """Weights under which the score is the prior's."""
-    inputs, features = batch.features.shape[1] + walkers, batch.transitions.shape[1]
-    weights = {
-        "transition": rng.normal(0, 0.5 / np.sqrt(features), (features, walkers)),
-        "hidden": rng.normal(0, 1 / np.sqrt(inputs), (inputs, hidden)),
-        "output": np.zeros(hidden),
-        "direct": np.zeros(inputs),
-    }
+
+    def drawn(rows: int, columns: int, spread: float = 1) -> np.ndarray:
+        return rng.normal(0, spread / np.sqrt(max(columns, 1)), (rows, columns))
+
+    inputs, second = len(batch.features) + walkers * len(batch.steps), -(-hidden // 2)
+    weights = {f"steps {kind}": drawn(walkers, each.features.shape[1], 0.5) for kind, each in enumerate(batch.steps)}
+    weights |= {"first": drawn(hidden, inputs), "second": drawn(second, hidden), "bias": np.zeros((second, 1))}
+    weights |= {"output": np.zeros(second), "direct": np.zeros(inputs)}
     return {name: values.astype(batch.features.dtype) for name, values in weights.items()}
 
 
 class Pass:
     """The scores of a batch, with what their gradient needs.
 
-    Each walker takes a transition with features φ in proportion to `exp(θ · φ)`. The logarithm of the mass that it
-    brings to an item joins the other features x, and the score is `log prior + direct · x + output · relu(hidden x)`.
+    Each walker takes a step with features φ in proportion to `exp(θ · φ)`. The logarithm of the mass that it brings to
+    an item joins the other features x, and the score is `log prior + direct · x + network(x)`.
     """
 
     def __init__(self, weights: Weights, batch: Batch) -> None:
         self.weights, self.batch = weights, batch
-        self.log_steps = batch.transitions @ weights["transition"]
-        self.steps = np.exp(np.minimum(self.log_steps, _STEEPEST))
-        self.mass = batch.arrivals @ self.steps + _FLOOR
-        self.inputs = np.concatenate([np.log(self.mass), batch.features], axis=1)
-        self.units = np.maximum(self.inputs @ weights["hidden"], 0)
-        learned = self.inputs @ weights["direct"] + self.units @ weights["output"]
+        logs = [each.features @ weights[f"steps {kind}"].T for kind, each in enumerate(batch.steps)]
+        self.steps = [np.exp(np.minimum(each, _STEEPEST)) for each in logs]
+        self.mass = np.hstack([each.arrivals @ taken for each, taken in zip(batch.steps, self.steps, strict=True)]).T
+        self.mass += _FLOOR
+        self.inputs = np.concatenate([np.log(self.mass), batch.features])
+        self.first = _rectified(weights["first"] @ self.inputs)
+        self.second = _rectified(weights["second"] @ self.first + weights["bias"])
+        learned = weights["direct"] @ self.inputs + weights["output"] @ self.second
         self.scores = batch.prior + learned.reshape(batch.listed.shape)
 
     def gradient(self, by_score: np.ndarray) -> Weights:
         """Carry a gradient by the scores back to the weights."""
-        weights, walkers, by_score = self.weights, self.mass.shape[1], by_score.ravel()
-        by_unit = (self.units > 0) * by_score[:, None]  # still to be multiplied by the output weights
-        by_log_mass = by_unit @ (weights["hidden"][:walkers] * weights["output"]).T
-        by_log_mass += np.outer(by_score, weights["direct"][:walkers])
-        by_log_step = self.batch.arrivals.T @ (by_log_mass / self.mass) * self.steps * (self.log_steps < _STEEPEST)
-        return {
-            "transition": self.batch.transitions.T @ by_log_step,
-            "hidden": self.inputs.T @ by_unit * weights["output"],
-            "output": by_score @ self.units,
-            "direct": by_score @ self.inputs,
+        weights, walkers, by_score = self.weights, len(self.mass), by_score.ravel()
+        by_second = (self.second > 0) * by_score  # still to be multiplied by the output weights
+        by_first = (weights["second"].T * weights["output"]) @ by_second
+        by_first *= self.first > 0
+        by_mass = (
+            weights["first"][:, :walkers].T @ by_first + np.outer(weights["direct"][:walkers], by_score)
+        ) / self.mass
+        found = {
+            "first": by_first @ self.inputs.T,
+            "second": by_second @ self.first.T * weights["output"][:, None],
+            "bias": (by_second.sum(axis=1) * weights["output"])[:, None],
+            "output": self.second @ by_score,
+            "direct": self.inputs @ by_score,
         }
+        for kind, (each, part) in enumerate(zip(self.batch.steps, np.split(by_mass, len(self.steps)), strict=True)):
+            found[f"steps {kind}"] = (each.arrivals.T @ part.T * self.steps[kind]).T @ each.features
+        return found
+
+
+def _rectified(values: np.ndarray) -> np.ndarray:
+    return np.maximum(values, 0, out=values)
 
 
 def rank_loss(scores: np.ndarray, listed: np.ndarray, gains: np.ndarray) -> tuple[float, np.ndarray]:
     """`Σᵢ gainᵢ · log(1 + Σⱼ exp(sⱼ - sᵢ))` and its gradient, over masked links i and a user's other items j.
 
-    The argument of the logarithm is a smooth upper bound on i's position, and `gains` are utilities, as in R_p.
+    The argument of the logarithm is a smooth upper bound on i's position.
     """
     top = np.max(scores, axis=1, keepdims=True, where=listed, initial=-1e30)
     odds = np.exp((scores - top).clip(-60, 0))
