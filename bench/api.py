@@ -83,6 +83,7 @@ def compare(
     repeats: int = 5,
     seed: int = 0,
     protocol: Name | Protocol = "singh",
+    most_minutes: float | None = None,
     **parts: Filter | Holdout | Evaluation | Search,
 ) -> Results:
     """Tune and test methods. `results["metrics"]` and the other tables are DataFrames.
@@ -90,7 +91,8 @@ def compare(
     `filter=`, `split=`, `evaluation=` and `search=` change a part of the protocol.
     """
     entries = [_entry(method) for method in methods]
-    study = Ranking(dataset=graph, methods=entries, repeats=repeats, seed=seed, **_flat(protocol, parts))
+    settings: dict[str, Any] = _flat(protocol, parts) | {"most_minutes": most_minutes}
+    study = Ranking(dataset=graph, methods=entries, repeats=repeats, seed=seed, **settings)
     results = study.run(Context())
     for label, why in (results.facts["skipped"] | results.facts["failed"]).items():
         warnings.warn(f"{label} is left out: it {why}", stacklevel=2)
@@ -105,7 +107,8 @@ def benchmark(graph: Graph, methods: Iterable[Method | Tuned] = (), **settings: 
     names = next(default["override /methods"] for default in experiment["defaults"] if "override /methods" in default)
     usual, own = [entry(_config("methods", name)[name], "") for name in names], [_entry(each) for each in methods]
     rest = [each for each in usual if each.label not in {mine.label for mine in own}]
-    return compare(graph, rest + own, **{name: experiment[name] for name in ("protocol", "repeats")} | settings)
+    defaults = {name: experiment[name] for name in ("protocol", "repeats", "most_minutes")}
+    return compare(graph, rest + own, **defaults | settings)
 
 
 def fit(

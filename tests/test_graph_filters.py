@@ -16,6 +16,7 @@ from bench.methods.filters.bspm import Bspm
 from bench.methods.filters.cheby_cf import ChebyCf
 from bench.methods.filters.gf_cf import GfCf
 from bench.numerics import gram
+from bench.numerics.gram_series import is_small_gram
 from bench.testing import awkward_graph
 
 quick = settings(max_examples=12, deadline=None, derandomize=True)
@@ -102,3 +103,9 @@ def test_a_rank_that_would_split_a_repeated_value_is_lowered():
 def test_friends_are_needed_only_if_asked_for():
     with pytest.raises(Infeasible, match="needs social links"):
         GfCf(rank=1, ideal=0, friends=True).fit(bench.make_graph(np.eye(3)))
+
+
+def test_many_users_of_few_items_go_through_the_gram_matrix_itself():
+    d = Dense(graph := awkward_graph(0, 300, 12))
+    assert is_small_gram(graph.n_items, graph.owned.nnz)
+    d.check(ChebyCf(power=0.4, flatness=1.5, rank=6, ideal=0.2), graph, cheby_cf(d, 8, 1.5, 0.4))

@@ -92,9 +92,9 @@ def test_the_loss_and_its_gradient_follow_the_equations(method, formula, factors
 
 def test_an_epoch_has_each_link_once_against_an_item_that_the_user_lacks():
     needs("torch")
-    from bench.methods.neural.trainer import _triples
+    from bench.methods.neural.trainer import drawn_triples
 
-    users, owned, others = (_triples(GRAPH, np.random.default_rng(0)) - [0, N, N]).T
+    users, owned, others = (drawn_triples(GRAPH, np.random.default_rng(0)) - [0, N, N]).T
     assert sorted(zip(users, owned, strict=True)) == sorted(zip(*GRAPH.owned.nonzero(), strict=True))
     assert not GRAPH.owned[users, others].any()
 

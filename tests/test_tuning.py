@@ -249,3 +249,18 @@ def test_without_validation_links_every_epoch_runs():
     assert np.array_equal(Trains(most=9).fit(GRAPH, training).scores, oracle(5).scores)
     assert (len(training.curve), training.device) == (9, "cpu")
     assert np.array_equal(bench.fit(replace(GRAPH), Trains()).model.scores, oracle(0).scores)
+
+
+def test_a_method_that_expects_to_take_too_long_is_left_out_with_its_estimate():
+    @dataclass(frozen=True)
+    class Slow:
+        def seconds(self, graph):
+            return 7200
+
+        def fit(self, graph):
+            return Popularity().fit(graph)
+
+    with pytest.warns(UserWarning, match="Slow is left out: it would take about 120 min .* raise most_minutes"):
+        results = bench.compare(awkward_graph(), [Slow(), Popularity()], repeats=1, most_minutes=100)
+    assert set(results["metrics"]["method"]) == {"Popularity"}
+    assert not bench.compare(awkward_graph(), [Slow()], repeats=1, most_minutes=121).facts["skipped"]

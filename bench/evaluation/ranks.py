@@ -80,6 +80,8 @@ def scan(models: Sequence[Model], query: Query, *tallies: Rivals | Best) -> None
     """Score models of one basis once, and add each tile to every tally."""
     everything, rests = np.arange(query.n_items), _Rests(tallies[0].seen)
     for tile in tiles_of(models, query):
+        if isinstance(tile, Sparse):
+            _require_shapes(tile, query)
         if isinstance(tile, Sparse) and not (tile.is_crowded() or any(tally.by_index for tally in tallies)):
             added = [each.add_sparse(tile, _sparse_block(tile, query, each.seen, rests.of(tile))) for each in tallies]
         else:
@@ -102,13 +104,19 @@ def _block(tile: Tile, query: Query, seen: Graph, everything: np.ndarray) -> Blo
     return Block(terms, mix, lifts, users.astype(np.int64), items, columns, rows_of(seen.interactions))
 
 
+def _require_shapes(tile: Sparse, query: Query) -> None:
+    """Compiled loops check no bounds."""
+    (users, inner), items, vectors = tile.left.shape, query.n_items, 0 if tile.rest is None else len(tile.rest)
+    parts = tile.right, tile.rest, tile.shares, tile.lifts
+    wanted = (inner, items), (vectors, items), (users, vectors), (items,)
+    fit = all(part is None or part.shape == shape for part, shape in zip(parts, wanted, strict=True))
+    if not fit or tile.start + users > len(query.users) or (tile.rest is None) != (tile.shares is None):
+        raise BadScores("gave sparse scores whose shapes do not fit its users and items")
+
+
 def _sparse_block(tile: Sparse, query: Query, seen: Graph, rest: SortedRest) -> SparseBlock:
     users = query.users[tile.start :][: tile.left.shape[0]].astype(np.int64)
     shares = np.empty((len(users), 0)) if tile.shares is None else np.require(tile.shares, np.float64, ["C", "W"])
-    shapes = (*tile.left.shape, tile.right.shape[1], shares.shape, rest.by_item.shape)
-    vectors = shares.shape[1]
-    if shapes != (len(users), tile.right.shape[0], seen.n_items, (len(users), vectors), (seen.n_items, vectors)):
-        raise BadScores("gave sparse scores whose shapes do not fit its users and items")
     lifts = np.empty(0) if tile.lifts is None else tile.lifts
     return SparseBlock(rows_of(tile.left), rows_of(tile.right), lifts, shares, rest, users, rows_of(seen.interactions))
 

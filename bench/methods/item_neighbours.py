@@ -30,5 +30,6 @@ def item_neighbours(method: Any, graph: Graph, weighted: sp.csr_array, divisor: 
 
     # A grid goes from the largest size down, so each is cut from the one before.
     by_size = reused(graph, "similar", method, "neighbours", lambda: {size: similar()}, size)
-    by_size[size] = strongest(by_size[min(known for known in by_size if known >= size)], size)
+    if size not in by_size:
+        by_size[size] = strongest(by_size[min(known for known in by_size if known > size)], size)
     return by_size[size]

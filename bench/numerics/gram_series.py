@@ -1,4 +1,4 @@
-"""Chebyshev polynomials of `AᵀA` for a sparse A, applied to sixteen vectors at a time. `AᵀA` is never formed."""
+"""Chebyshev polynomials of `AᵀA` for a sparse A, applied to sixteen vectors at a time."""
 
 from collections.abc import Iterator, Sequence
 from typing import TypeAlias
@@ -9,8 +9,14 @@ import scipy.sparse as sp
 from bench.numerics.lanes import LANES, add_scaled, aligned_zeros, load_as_stored, store_lanes, zero_like
 from bench.numerics.products import lanes_to_rows
 from bench.numerics.threads import Rows, compiled, in_parallel, leaf, rows_of
+from bench.numerics.two_step import cross_product
 
 Vectors: TypeAlias = np.ndarray | sp.csr_array  # one in each row
+
+
+def is_small_gram(columns: int, entries: int) -> bool:
+    """Whether `AᵀA` has fewer entries than A, as it does for many users and few items."""
+    return columns**2 < entries
 
 
 class GramSeries:
@@ -19,6 +25,8 @@ class GramSeries:
     def __init__(self, factors: Sequence[sp.csr_array], precision: type = np.float64) -> None:
         # Rows of one length side by side spare the loop its mispredicted branches, and keep the hubs in cache.
         steps = [*factors, *(factor.T.tocsr() for factor in reversed(factors))]
+        if len(factors) == 1 and is_small_gram(factors[0].shape[1], factors[0].nnz):
+            steps = [sp.csr_array(cross_product(factors[0], factors[0]))]
         orders = [np.argsort(-np.diff(step.indptr), kind="stable") for step in steps]
         self._steps = [rows_of(step[orders[n]][:, orders[n - 1]], precision) for n, step in enumerate(steps)]
         self._order, self._place, self.precision = orders[-1], orders[-1].argsort(), precision

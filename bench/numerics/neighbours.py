@@ -33,16 +33,8 @@ class Neighbours:
 
     def weights(self, size: int) -> sp.csr_array:
         """Cosines of the `size` nearest. Those tied for the last places share them equally."""
-        found, queries = self.cosines, len(self.nearest)
-        rows = np.repeat(np.arange(queries), np.diff(found.indptr))
-        cut = self.nearest[rows, min(size, self.nearest.shape[1]) - 1]
-        above = found.data > cut * (1 + TIE_TOLERANCE)
-        tied = ~above & (found.data >= cut * (1 - TIE_TOLERANCE))
-        share = (size - np.bincount(rows, above, queries)) / np.maximum(np.bincount(rows, tied, queries), 1)
-        values = found.data * (above + tied * np.minimum(share, 1)[rows])
-        weights = sp.csr_array((values, found.indices.copy(), found.indptr.copy()), shape=found.shape)
-        weights.eliminate_zeros()
-        return weights
+        cuts = self.nearest[:, min(size, self.nearest.shape[1]) - 1].copy()
+        return joined([_weights(rows_of(self.cosines), cuts, size)], self.cosines.shape)
 
 
 class CosineIndex:
@@ -73,6 +65,22 @@ class CosineIndex:
         )
         found = joined(in_parallel(_search, len(queries), *arguments), (len(queries), len(self.scales)))
         return Neighbours(found, np.sort(heaps)[:, ::-1])
+
+
+@compiled
+def _weights(found: Rows, cuts: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    starts, rows, cosines = found
+    counts, kept, weights, used = np.zeros(len(cuts), np.int64), np.empty(len(rows), np.int32), np.empty(len(rows)), 0
+    for query, cut in enumerate(cuts):
+        high, low, above, reaching = cut * (1 + TIE_TOLERANCE), cut * (1 - TIE_TOLERANCE), 0, 0
+        for entry in range(starts[query], starts[query + 1]):
+            above, reaching = above + (cosines[entry] > high), reaching + (cosines[entry] >= low)
+        share, counts[query] = min(1, (size - above) / max(reaching - above, 1)), reaching
+        for entry in range(starts[query], starts[query + 1]):
+            if cosines[entry] >= low:
+                kept[used], weights[used] = rows[entry], cosines[entry] * (1 if cosines[entry] > high else share)
+                used += 1
+    return counts, kept[:used], weights[:used]
 
 
 @compiled

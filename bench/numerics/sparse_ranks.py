@@ -136,20 +136,20 @@ def keep_sparse_best(
     rest = block.rest
     for row in range(first, last):
         own, count = _reach(block, row, sums, is_listed, touched, scores)
-        floor = -np.inf
+        floor, listed, items = -np.inf, best_scores[row], best_items[row]
         for place in range(own, count):
             if scores[place] >= floor:
-                floor = offer(touched[place], scores[place], precedence, best_scores[row], best_items[row])
+                floor = offer(touched[place], scores[place], precedence, listed, items)
             elif scores[place] != scores[place]:
                 return False
         for place, item in enumerate(rest.order):
             most = _dot(block.shares, row, rest.most, place)
-            can_only_tie = most - slack(most) <= best_scores[row, -1]
-            if most < floor or (can_only_tie and rest.precedence[place] > precedence[best_items[row, -1]]):
+            can_only_tie = most - slack(most) <= listed[-1]
+            if most < floor or (can_only_tie and rest.precedence[place] > precedence[items[-1]]):
                 break
             if not is_listed[item]:
                 score = _dot(block.shares, row, rest.by_item, item)
-                floor = offer(item, score, precedence, best_scores[row], best_items[row])
+                floor = offer(item, score, precedence, listed, items)
         for item in touched[:count]:
             is_listed[item] = False
     return True

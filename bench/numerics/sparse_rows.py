@@ -21,8 +21,7 @@ def joined(pieces: list[tuple[np.ndarray, np.ndarray, np.ndarray]], shape: tuple
 
 def steps_by_row(left: sp.csr_array, right: sp.csr_array) -> np.ndarray:
     """The multiplications that each row of `left @ right` takes."""
-    steps = np.append(0, np.cumsum(right.indptr[left.indices + 1] - right.indptr[left.indices], dtype=np.int64))
-    return np.diff(steps[left.indptr])
+    return _steps_by_row(rows_of(left), rows_of(right)[0])
 
 
 def products_at(left: sp.csr_array, right: sp.csr_array, columns: np.ndarray) -> np.ndarray:
@@ -48,6 +47,16 @@ def add_product_row(
             is_listed[column] = True
             sums[column] += weight * values[other]
     return count
+
+
+@compiled
+def _steps_by_row(left: Rows, inner_starts: np.ndarray) -> np.ndarray:
+    starts, inners, _ = left
+    steps = np.zeros(len(starts) - 1, np.int64)
+    for row in range(len(steps)):
+        for inner in inners[starts[row] : starts[row + 1]]:
+            steps[row] += inner_starts[inner + 1] - inner_starts[inner]
+    return steps
 
 
 @compiled

@@ -8,7 +8,7 @@ import pandas as pd
 from bench.report.items import Chart, Table, cells, contrasts, with_interval
 from bench.report.ranking_charts import recall_by_popularity, recall_panel
 from bench.report.style import Looks, curve, legend, looks
-from bench.results import Results
+from bench.results import SECOND, Results
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -71,22 +71,33 @@ def overtaking(sweep: Results) -> Table:
 
 
 def leaderboard(*runs: Results) -> Table:
-    """Learned and the wrapped baselines on each data set, and its paired lead over the best of all other methods."""
+    """Learned and its rivals on each data set, and its paired lead over the best of the baselines and of its parts."""
     columns = {}
     for run in runs:
-        scores = run["metrics"].query("metric == 'r_population'").set_index("method")
-        rival = scores["value"].drop("Learned").idxmax()
-        leads = contrasts(run["differences"]).query("metric == 'r_population' and method == 'Learned'")
-        lead = leads[leads["other"] == rival]
-        shown = scores[scores.index.isin(run["methods"].query("variant == 'Utility' or family == 'Learned'")["method"])]
-        columns[run.facts["data"]["label"]] = dict(zip(shown.index, cells(shown, 3), strict=True)) | {
-            "Best baseline": rival,
-            "Lead over it": cells(lead, 3, signed=True)[0],
-            "As a ratio": with_interval(*lead[["ratio", "ratio_low", "ratio_high"]].iloc[0].tolist(), digits=2),  # type: ignore[misc]
-            "Clearly ahead of": f"{(leads['ci_low'] > 0).sum()} of {len(leads)} methods",
-        }
-    note = "Test Rₚ, with 95% intervals; leads are paired. Every baseline has a tuned power of utility."
+        for prefix, reading in (("", ""), (SECOND, ", utility over links")):
+            if prefix + "metrics" in run.tables:
+                columns[run.facts["data"]["label"] + reading] = _standings(run, prefix)
+    note = (
+        "Test Rₚ, with 95% intervals; leads are paired, and in Rₚ. Every baseline has a tuned power of utility. "
+        "Best route and Linear blend are made of Learned's own routes."
+    )
     return Table("leaderboard", "The leaderboard", pd.DataFrame(columns).reset_index(names="Method"), note)
+
+
+def _standings(run: Results, prefix: str) -> dict[str, str]:
+    scores, methods = run[prefix + "metrics"].query("metric == 'r_population'").set_index("method"), run["methods"]
+    leads = contrasts(run[prefix + "differences"]).query("metric == 'r_population' and method == 'Learned'")
+    is_own = methods["family"].isin(["Learned", "BestRoute", "LinearBlend"])
+    shown = scores[scores.index.isin(methods["method"][is_own | (methods["variant"] == "Utility")])]
+    rival = str(scores["value"].drop(methods["method"][is_own]).idxmax())
+    ratios = leads.set_index("other")[["ratio", "ratio_low", "ratio_high"]]
+    others = {"it": rival, "the best route": "Best route", "the linear blend": "Linear blend"}
+    return (
+        dict(zip(shown.index, cells(shown, 3), strict=True))
+        | {"Best baseline": rival}
+        | {f"Ratio to {name}": with_interval(*ratios.loc[label], digits=2) for name, label in others.items()}  # type: ignore[misc]
+        | {"Clearly ahead of": f"{(leads['ci_low'] > 0).sum()} of {len(leads)} methods"}
+    )
 
 
 def leaders_recall(run: Results) -> Chart:

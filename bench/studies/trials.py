@@ -4,11 +4,12 @@ from dataclasses import dataclass, field, replace
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import Field, NonNegativeInt
+from pydantic import Field, NonNegativeInt, PositiveFloat
 
 from bench.data.filters import Filter
 from bench.data.graph import Dataset, Graph
 from bench.data.splits import Holdout, Links, Split
+from bench.errors import Infeasible
 from bench.evaluation.lists import of_lists
 from bench.evaluation.metrics import OF_LISTS, Evaluation
 from bench.evaluation.parameters import Tuned, layers, parameters
@@ -23,7 +24,13 @@ from bench.studies.context import Context
 from bench.studies.cost import peak_memory, timed
 from bench.training import Training
 
-_SLOW_SECONDS = 30
+_SLOW_MINUTES = 0.5
+
+
+def _minutes(entry: Tuned, graph: Graph) -> float:
+    """What a method expects a fit and its scores to take on two cores, or 0 if it does not say."""
+    estimate = getattr(layers(entry.method)[-1], "seconds", None)
+    return estimate(graph) / 60 if callable(estimate) else 0.0
 
 
 @dataclass
@@ -53,6 +60,7 @@ class Attempt:
     search: Search
     seed: int
     other_readings: tuple[Evaluation, ...] = ()
+    most_minutes: float | None = None
 
     @property
     def needs_validation(self) -> bool:
@@ -64,6 +72,7 @@ class Attempt:
 
     def __call__(self, split: Split) -> list[Trial]:
         """A trial for each reading. A method that does not heed the objective has the same model under them all."""
+        self._require_time(split.graph)
         with peak_memory() as peak:
             trials = [first := Trial()]
             model = self._model(split, first)
@@ -78,6 +87,7 @@ class Attempt:
 
     def refitted(self, split: Split | None, graph: Graph, trial: Trial) -> Fit:
         """A fit to `graph`, with the parameters and the epochs that win on the split's validation links."""
+        self._require_time(graph)
         method, epochs = self._aimed.method, None
         if split and self.needs_validation:
             winner = self._winner(split, trial)
@@ -86,6 +96,10 @@ class Attempt:
         done = fit(method, graph.afresh(), Training(epochs=epochs, label=self.entry.label))
         trial.note(method, epochs, [done.seconds])
         return done
+
+    def _require_time(self, graph: Graph) -> None:
+        if (minutes := _minutes(self.entry, graph)) > (self.most_minutes or np.inf):
+            raise Infeasible(f"would take about {minutes:,.0f} min a fit on two cores; to run it, raise most_minutes")
 
     def _model(self, split: Split, trial: Trial) -> Model:
         return (self.refitted(split, split.known, trial) if self.evaluation.refit else self._winner(split, trial)).model
@@ -140,17 +154,18 @@ class UnderProtocol(OnData):
     """The settings of a study that tunes methods."""
 
     methods: Annotated[list[Tuned], Field(min_length=1)]
+    most_minutes: PositiveFloat | None = None  # a method that expects one fit to take longer is left out
 
     def entries(self, graph: Graph, context: Context) -> list[Tuned]:
         """The methods as they will run on this data. Any that will be slow says so now."""
         entries = [entry.suited_to(graph) for entry in self.methods]
         for entry in entries:
-            base = layers(entry.method)[-1]
-            if callable(estimate := getattr(base, "seconds", None)) and (seconds := estimate(graph)) > _SLOW_SECONDS:
-                each = f"up to about {max(1, round(seconds / 60))} min a fit on two cores"
+            if _SLOW_MINUTES < (minutes := _minutes(entry, graph)) <= (self.most_minutes or np.inf):
+                each = f"up to about {max(1, round(minutes))} min a fit on two cores"
                 context.warn(f"{entry.label} will be slow: {each}{', and tuning takes several' * bool(entry.axes)}.")
         return entries
 
     def attempt(self, entry: Tuned, protocol: Protocol, repeat: int, *others: Evaluation) -> Attempt:
         entry = entry.seeded(derive_seed(self.seed, "method", repeat))
-        return Attempt(entry, protocol.evaluation, protocol.search, derive_seed(self.seed, "search", repeat), others)
+        seed = derive_seed(self.seed, "search", repeat)
+        return Attempt(entry, protocol.evaluation, protocol.search, seed, others, self.most_minutes)

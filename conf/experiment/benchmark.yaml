@@ -21,3 +21,4 @@ defaults:
 study: bench.studies.ranking.Ranking
 protocol: standard
 repeats: 1
+most_minutes: 30

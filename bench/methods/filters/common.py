@@ -16,7 +16,7 @@ from bench.data.graph import Graph
 from bench.methods.common import reused
 from bench.numerics.chebyshev import padded
 from bench.numerics.gram import precision_for
-from bench.numerics.gram_series import GramSeries
+from bench.numerics.gram_series import GramSeries, is_small_gram
 from bench.numerics.products import inverse, row_sums, scaled, sparse_dense
 from bench.numerics.singular import leading_singular, whole_rank
 from bench.numerics.tiles import Query, Tile
@@ -44,6 +44,7 @@ class Filter:
 
     def seconds(self, graph: Graph) -> float:
         links = graph.owned.nnz + self.friends * graph.social.nnz
+        links = graph.n_items**2 if is_small_gram(graph.n_items, links) and not self.friends else links
         return graph.n_users * (self.products * links / 1.5e10 + graph.n_items / 1e8)
 
     def kept(self, model: "Filtered") -> dict[str, Any]:

@@ -42,6 +42,9 @@ class Shortlisting(Settings):
         del examples
         return restore(Shortlists(Explorer(ordered, self, plan), plan, learnt, self.judge))
 
+    def seconds(self, graph: Graph) -> float:
+        return graph.n_users / 1500
+
     def _bytes(self, graph: Graph, plan: Plan) -> float:
         reach = graph.owned.T @ np.diff(graph.owned.indptr)
         side = graph.n_users if plan.ridge_over_users else min(graph.n_items, MOST_ITEMS)

@@ -21,11 +21,16 @@ _DEVIATION = 0.01  # of the first embeddings
 _REDRAWS = 20  # of an item that the user owns; after that, they own nearly everything
 
 
+def beginning(method: Neural, graph: Graph, device: str) -> tuple[np.random.Generator, Tensors, torch.Tensor]:
+    """What draws the batches, what makes tensors, and the first embeddings."""
+    tensors = Tensors(device, derive_seed(method.seed or 0, "weights"), method.factors)
+    embeddings = tensors.weights(graph.n_users + graph.n_items, method.factors, deviation=_DEVIATION)
+    return generator(method.seed or 0, "triples"), tensors, embeddings
+
+
 def trained(method: Neural, graph: Graph, training: Training) -> Iterator["Epoch"]:
     """The model after each epoch, for ever."""
-    rng = generator(method.seed or 0, "triples")
-    tensors = Tensors(training.device, derive_seed(method.seed or 0, "weights"), method.factors)
-    embeddings = tensors.weights(graph.n_users + graph.n_items, method.factors, deviation=_DEVIATION)
+    rng, tensors, embeddings = beginning(method, graph, training.device)
     network = method.network(graph, tensors)
     adam = torch.optim.Adam(tensors.trained, method.rate, fused=True)
 
@@ -48,7 +53,7 @@ def trained(method: Neural, graph: Graph, training: Training) -> Iterator["Epoch
     while True:
         with _one_thread():
             loss = np.mean(
-                [step(batch) for batch in np.array_split(_triples(graph, rng), method.batches) if len(batch)]
+                [step(batch) for batch in np.array_split(drawn_triples(graph, rng), method.batches) if len(batch)]
             )
         if not np.isfinite(loss):
             raise BadScores(f"diverged at rate={method.rate:g}; lower the rate")
@@ -73,7 +78,7 @@ class Epoch:
         return Factors, (self._factors.users, self._factors.items)
 
 
-def _triples(graph: Graph, rng: np.random.Generator) -> np.ndarray:
+def drawn_triples(graph: Graph, rng: np.random.Generator) -> np.ndarray:
     """Every link once, in a random order, as the nodes of its user, its item and an item that the user lacks."""
     order = rng.permutation(graph.owned.nnz)
     users = np.repeat(np.arange(graph.n_users), np.diff(graph.owned.indptr))

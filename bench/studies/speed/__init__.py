@@ -15,11 +15,11 @@ from bench.results import Results
 from bench.schema import schema
 from bench.studies.context import Context
 from bench.studies.cost import measured, timed
-from bench.studies.speed import kernel_races, ranking_races, whole_runs
+from bench.studies.speed import kernel_races, modern_races, ranking_races, whole_runs
 from bench.studies.speed.bandwidth import bandwidth
 from bench.studies.speed.race import Race
 
-_PEERS = "cornac", "implicit", "lenskit", "similaripy", "sklearn", "sknetwork", "surprise"
+_PEERS = "cornac", "implicit", "lenskit", "similaripy", "sklearn", "sknetwork", "surprise", "torch"
 _MOST_RUNS = 5
 RACES: dict[str, Callable[..., Race]] = {
     "walk": ranking_races.walk,
@@ -30,7 +30,12 @@ RACES: dict[str, Callable[..., Race]] = {
     "spectral": ranking_races.spectral,
     "eigenpairs": kernel_races.eigenpairs,
     "neighbours": kernel_races.neighbours,
+    "item_knn": modern_races.item_knn,
+    "polynomial": modern_races.polynomial,
+    "ease": modern_races.ease,
+    "light_gcn": modern_races.light_gcn,
     "whole": whole_runs.whole,
+    "tuned": whole_runs.tuned,
 }
 
 

@@ -72,8 +72,20 @@ def neighbours(graph: Graph) -> Race:
         found = [model.predict(user, item, clip=False) for user, item in pairs]
         return [0.0 if each.details["was_impossible"] else each.est for each in found]
 
+    def by_numpy() -> np.ndarray:
+        """Every user who is asked about one item, at once."""
+        out, by_item, order = np.zeros(len(links)), ratings.by_item, np.argsort(links.items, kind="stable")
+        items, starts = np.unique(links.items[order], return_index=True)
+        for item, asked in zip(items, np.split(order, starts[1:]), strict=True):
+            raters = slice(*by_item.indptr[item : item + 2])
+            weights = similarity[links.users[asked, None], by_item.indices[raters]].clip(0)
+            if weights.shape[1] > _NEIGHBOURS:
+                np.put_along_axis(weights, np.argpartition(weights, -_NEIGHBOURS)[:, :-_NEIGHBOURS], 0, 1)
+            out[asked] = weights @ by_item.data[raters] / np.maximum(weights.sum(axis=1), 1e-300)
+        return out
+
     return Race(
         "Neighbour prediction, one kernel and k",
         lambda: means_at(similarity, ratings.by_item, links.users, links.items, [_NEIGHBOURS])[0],
-        [Peer("Surprise", by_surprise, np.allclose)],
+        [Peer("NumPy", by_numpy, np.allclose), Peer("Surprise", by_surprise, np.allclose)],
     )

@@ -11,7 +11,6 @@ from bench.data.graph import Graph
 from bench.data.splits import Holdout
 from bench.evaluation.metrics import Evaluation, HeldOut
 from bench.evaluation.parameters import Tuned
-from bench.evaluation.ranks import top_items
 from bench.evaluation.search import Search
 from bench.evaluation.tuning import Tuning, Validation
 from bench.methods.absorbing import Absorbing
@@ -20,23 +19,12 @@ from bench.methods.cosine import Cosine
 from bench.methods.spectral import Spectral
 from bench.numerics.neighbours import CosineIndex
 from bench.numerics.threads import thread_count
-from bench.seeds import generator
 from bench.studies.speed import scipy_peers as scipy_
-from bench.studies.speed.race import Peer, Race
+from bench.studies.speed.race import Peer, Race, best_scores, close, some_users
 
-_USERS, _ALPHA, _BETA = 2500, 0.5, 10
+_ALPHA, _BETA = 0.5, 10
 _KEPT = 500
 _DENSE_CELLS = 500_000_000  # the most users × items that a peer is asked to hold densely
-_close = partial(np.allclose, rtol=1e-3, atol=1e-7)  # the peers often work in single precision
-
-
-def _some_users(graph: Graph) -> np.ndarray:
-    return np.sort(generator("speed").permutation(graph.n_users)[:_USERS])
-
-
-def _best_scores(method: Any, graph: Graph, users: np.ndarray, n: int) -> np.ndarray:
-    bare = graph.afresh()
-    return top_items(method.fit(bare), bare, users, n).scores
 
 
 def _hops(graph: Graph) -> int:
@@ -52,7 +40,7 @@ def _scipy_chain(graph: Graph) -> tuple[sp.csr_array, sp.csr_array]:
 def walk(graph: Graph) -> Race:
     from sknetwork.ranking import PageRank
 
-    users, hops = _some_users(graph), _hops(graph)
+    users, hops = some_users(graph), _hops(graph)
     few = np.flatnonzero(np.diff(graph.social.indptr)[users])[:20]
     links, picks = _scipy_chain(graph)
 
@@ -68,7 +56,7 @@ def walk(graph: Graph) -> Race:
         "Biased walk for 2,500 users",
         lambda: Absorbing(alpha=_ALPHA, beta=_BETA, hops=hops).fit(graph.afresh()).score(users),
         [
-            Peer("SciPy", lambda: scipy_.walk(*_scipy_chain(graph), users, _ALPHA, hops), _close),
+            Peer("SciPy", lambda: scipy_.walk(*_scipy_chain(graph), users, _ALPHA, hops), close),
             Peer("scikit-network", pagerank, within_truncation, len(few) / len(users)),
         ],
     )
@@ -84,8 +72,8 @@ def top_10(graph: Graph) -> Race:
     traffic = method.hops * (graph.social.nnz + graph.n_users) * graph.n_items * 4
     return Race(
         "Top 10 by the walk for every user",
-        lambda: _best_scores(method, graph, everyone, 10),
-        [Peer("SciPy", scipy, _close)],
+        lambda: best_scores(method, graph, everyone, 10),
+        [Peer("SciPy", scipy, close)],
         weigh_peers=True,
         traffic=traffic,
     )
@@ -97,12 +85,9 @@ def tuning(graph: Graph) -> Race:
         Tuned(Absorbing(hops=_hops(graph))),
         Evaluation(objective="r_population"),
     )
-    train, links, points = (
-        split.train,
-        split.links(split.validation),
-        [entry.at(point) for point in entry.every_point()],
-    )
-    sample = range(5, len(points), len(points) // 4 + 1)
+    train, links = split.train, split.links(split.validation)
+    betas, alphas = (entry.axes[name].values for name in ("beta", "alpha"))
+    mix = np.vander(alphas, _hops(graph) + 1, increasing=True)
     utility = evaluation.utilities(train.owners + np.bincount(links.items, minlength=graph.n_items), graph.n_users)
     cosines, picks = scipy_.edge_cosines(train.owned, train.social), scipy_.unit_rows(train.owned, 1)
     users, rows = np.unique(links.users, return_inverse=True)
@@ -113,15 +98,19 @@ def tuning(graph: Graph) -> Race:
         search.run(Search(kind="paper"), 0)
         return [score for _, score in search.surface()]
 
-    def scipy_point(beta: float, alpha: float) -> float:
-        scores = scipy_.walk(scipy_.steps(train.social, cosines, beta), picks, users, alpha, _hops(graph))[rows]
-        return held_out.value("r_population", *scipy_.ranks(scores, train.owned[links.users], links.items))
+    def surface_at(beta: float) -> list[float]:
+        """One set of hop terms serves every α."""
+        reached = scipy_.visits(scipy_.steps(train.social, cosines, beta), users, _hops(graph))
+        ranks = scipy_.ranks(
+            [scipy_.absorbed(each, picks) for each in reached], mix, train.owned[users], rows, links.items
+        )
+        return [held_out.value("r_population", *each) for each in ranks.swapaxes(0, 1)]
 
     peer = Peer(
-        "SciPy",
-        lambda: [scipy_point(**points[at]) for at in sample],
-        lambda ours, theirs: _close([ours[at] for at in sample], theirs),
-        len(sample) / len(points),
+        "SciPy, sharing hop terms",
+        lambda: scipy_.on_every_core(lambda beta: np.array([surface_at(beta[0])]), np.array(betas[1::4]), 1),
+        lambda ours, theirs: close(np.reshape(ours, (len(betas), -1))[1::4], theirs),
+        len(betas[1::4]) / len(betas),
     )
     return Race("Tuning (α, β)", ours, [peer])
 
@@ -129,7 +118,7 @@ def tuning(graph: Graph) -> Race:
 def cosine(graph: Graph) -> Race:
     import similaripy
 
-    users, size = _some_users(graph), 100
+    users, size = some_users(graph), 100
 
     def by_similaripy() -> sp.csr_array:
         options = {"target_rows": users, "verbose": False, "format_output": "csr", "num_threads": thread_count()}
@@ -139,7 +128,8 @@ def cosine(graph: Graph) -> Race:
 
     def scores(nearest: Any) -> tuple[sp.csr_array, np.ndarray]:
         cosines = nearest()
-        return cosines, (scipy_.unit_rows(cosines, 1) @ scipy_.unit_rows(graph.owned, 1)).toarray()
+        votes = scipy_.unit_rows(cosines, 1) @ scipy_.unit_rows(graph.owned, 1)
+        return cosines, scipy_.best_of_sparse(votes, graph.owned[users], 20)
 
     def agrees(ours: np.ndarray, theirs: tuple[sp.csr_array, np.ndarray]) -> bool:
         """The same cosines for everyone, and the same scores wherever no tie decides the last place."""
@@ -149,20 +139,22 @@ def cosine(graph: Graph) -> Race:
             for row in np.split(theirs[0].data, theirs[0].indptr[1:-1])
         ]
         untied = found.nearest[:, size] <= found.nearest[:, size - 1] * (1 - 1e-5)
-        return _close(found.nearest[:, :size], largest) and _close(ours[untied], theirs[1][untied])
+        return close(found.nearest[:, :size], largest) and close(ours[untied], theirs[1][untied])
 
     peers = [Peer("similaripy", partial(scores, by_similaripy), agrees)]
     if graph.n_users * graph.n_items <= _DENSE_CELLS:
         peers.append(
             Peer("blocked BLAS", partial(scores, partial(scipy_.nearest_by_blas, graph.owned, users, size)), agrees)
         )
-    return Race("Cosine-100 for 2,500 users", lambda: Cosine(neighbours=size).fit(graph.afresh()).score(users), peers)
+    return Race(
+        "Cosine-100, top 20 for 2,500 users", lambda: best_scores(Cosine(neighbours=size), graph, users, 20), peers
+    )
 
 
 def amazon(graph: Graph) -> Race:
     from implicit.nearest_neighbours import CosineRecommender
 
-    users = _some_users(graph)
+    users = some_users(graph)
     owned, sizes = sp.csr_matrix(graph.owned), np.maximum(np.diff(graph.owned.indptr), 1)[users, None]
 
     def by_implicit() -> np.ndarray:
@@ -178,20 +170,19 @@ def amazon(graph: Graph) -> Race:
     exact = graph.n_items <= _KEPT
     return Race(
         "Amazon, fit and top 20",
-        lambda: _best_scores(Amazon(), graph, users, 20),
+        lambda: best_scores(Amazon(), graph, users, 20),
         [
-            Peer("SciPy", lambda: scipy_.best(scipy_.amazon(graph.owned, users), graph.owned[users], 20), _close),
-            Peer("implicit" if exact else f"implicit, K = {_KEPT}", by_implicit, _close if exact else at_most_ours),
+            Peer("SciPy", lambda: scipy_.best(scipy_.amazon(graph.owned, users), graph.owned[users], 20), close),
+            Peer("implicit" if exact else f"implicit, K = {_KEPT}", by_implicit, close if exact else at_most_ours),
         ],
     )
 
 
 def spectral(graph: Graph) -> Race:
-    from scipy.sparse.linalg import svds
     from sklearn.utils.extmath import randomized_svd
 
     side = min(graph.owned.shape)
-    rank = min(1000, side - 1)  # the paper's s, or as near as svds allows
+    rank = min(1000, side - 1)  # the paper's s, or nearly all
 
     def ours() -> np.ndarray:
         embedding = Spectral(rank=rank).fit(graph.afresh())
@@ -202,6 +193,14 @@ def spectral(graph: Graph) -> Race:
         picks = scipy_.unit_rows(graph.owned, 1)
         return picks @ sp.diags_array(1 / np.sqrt(np.maximum(picks.sum(axis=0), 1e-300)))
 
+    def by_gram() -> np.ndarray:
+        matrix = scaled()
+        wide = matrix if matrix.shape[0] == side else matrix.T.tocsr()
+        dense = wide.toarray() if wide.nnz > 0.02 * np.prod(wide.shape) else None
+        squares, vectors = np.linalg.eigh((wide @ wide.T).toarray() if dense is None else dense @ dense.T)
+        _ = (wide if dense is None else dense).T @ vectors[:, -rank:]  # the other side's vectors
+        return np.sqrt(squares[::-1][:rank])
+
     # At these ranks the cheapest randomised setting with our error is a sketch of full width, without iterations.
     sketch = partial(
         randomized_svd, n_components=rank, n_oversamples=side - rank, n_iter=0, flip_sign=False, random_state=0
@@ -211,7 +210,7 @@ def spectral(graph: Graph) -> Race:
         "Spectral embedding",
         ours,
         [
+            Peer("NumPy eigh of the Gram matrix", by_gram, equal_error),
             Peer("scikit-learn", lambda: sketch(scaled())[1], equal_error),
-            Peer("SciPy svds", lambda: np.sort(svds(scaled(), rank, tol=1e-4, rng=0)[1])[::-1], equal_error),
         ],
     )

@@ -1,7 +1,15 @@
 """The ranking jobs as an expert would write them in SciPy and NumPy, dense where that is quicker."""
 
+import operator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import reduce
+from typing import Any
+
 import numpy as np
 import scipy.sparse as sp
+
+from bench.numerics.threads import thread_count
 
 _DENSE_USERS = 5000  # up to here, dense products over users are quicker than sparse ones
 _BLOCK_CELLS = 30_000_000
@@ -27,25 +35,36 @@ def steps(social: sp.csr_array, cosines: np.ndarray, beta: float) -> sp.csr_arra
     return unit_rows(sp.csr_array((weights, social.indices, social.indptr), shape=social.shape), 1)
 
 
-def walk(links: sp.csr_array, picks: sp.csr_array, users: np.ndarray, alpha: float, hops: int) -> np.ndarray:
-    """Eq. 4 for some users' rows, as in §3.2. Only the dense form handles danglers."""
+def visits(links: sp.csr_array, users: np.ndarray, hops: int) -> Iterator[Any]:
+    """Some users' rows of each power of U, as in §3.2. Only the dense form handles danglers."""
     n = links.shape[0]
     here = sp.eye_array(n, format="csr")[users]
     if n > _DENSE_USERS:
-        visits = here
+        yield here
         for _ in range(hops):
-            here = alpha * (here @ links)
-            visits = visits + here
-        scores = (visits @ picks).toarray()
-    else:
-        here, into, dangling = here.T.toarray(order="C"), links.T.tocsr(), np.diff(links.indptr) == 0
-        visits = here.copy()
-        for _ in range(hops):
-            jumping = here[dangling] * (alpha / (n - 1))
-            here = (alpha * into) @ here + jumping.sum(axis=0)
-            here[dangling] -= jumping
-            visits += here
-        scores = visits.T @ picks.toarray() if picks.nnz > 0.02 * np.prod(picks.shape) else (picks.T @ visits).T
+            yield (here := here @ links)
+        return
+    here, into, dangling = here.T.toarray(order="C"), links.T.tocsr(), np.diff(links.indptr) == 0
+    yield here.T
+    for _ in range(hops):
+        jumping = here[dangling] / (n - 1)
+        here = into @ here + jumping.sum(axis=0)
+        here[dangling] -= jumping
+        yield here.T
+
+
+def absorbed(visits: Any, picks: sp.csr_array) -> Any:
+    if sp.issparse(visits):
+        return visits @ picks
+    return visits @ picks.toarray() if picks.nnz > 0.02 * np.prod(picks.shape) else (picks.T @ visits.T).T
+
+
+def walk(links: sp.csr_array, picks: sp.csr_array, users: np.ndarray, alpha: float, hops: int) -> np.ndarray:
+    """Eq. 4."""
+    scores = absorbed(
+        reduce(operator.add, (alpha**k * each for k, each in enumerate(visits(links, users, hops)))), picks
+    )
+    scores = scores.toarray() if sp.issparse(scores) else scores
     scores /= np.maximum(scores.sum(axis=1), 1e-300)[:, None]
     return scores
 
@@ -70,12 +89,38 @@ def best(scores: np.ndarray, owned: sp.csr_array, n: int) -> np.ndarray:
     return -np.sort(-np.concatenate(found))
 
 
-def ranks(scores: np.ndarray, owned: sp.csr_array, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """How many candidates are above and tied with each row's item."""
-    scores[owned.nonzero()] = -1
-    targets = scores[np.arange(len(items)), items][:, None]
-    above = np.count_nonzero(scores > targets * (1 + 1e-9), axis=1)
-    return above, np.count_nonzero(scores >= targets * (1 - 1e-9), axis=1) - above - 1
+def ranks(terms: list[Any], mix: np.ndarray, owned: sp.csr_array, rows: np.ndarray, items: np.ndarray) -> np.ndarray:
+    """How many candidates are above and tied with each link, under each row of `mix @ terms`."""
+    out = np.empty((2, len(mix), len(items)), int)
+    for link, (row, item) in enumerate(zip(rows, items, strict=True)):
+        values = np.zeros((len(terms), owned.shape[1]))
+        for value, term in zip(values, terms, strict=True):
+            if sp.issparse(term):
+                stored = slice(*term.indptr[row : row + 2])
+                value[term.indices[stored]] = term.data[stored]
+            else:
+                value[:] = term[row]
+        own, target = owned.indices[slice(*owned.indptr[row : row + 2])], values[:, item].copy()
+        values[:, own] = 0
+        scores, targets = mix @ values[:, values.any(axis=0)], (mix @ target)[:, None]
+        above = np.count_nonzero(scores > targets * (1 + 1e-9), axis=1)
+        reaching = np.count_nonzero(scores >= targets * (1 - 1e-9), axis=1) if target.any() else len(value) - len(own)
+        out[:, :, link] = above, reaching - above - 1
+    return out
+
+
+def best_of_sparse(scores: sp.csr_array, owned: sp.csr_array, n: int) -> np.ndarray:
+    """As `best`, for non-negative scores."""
+    scores, out = scores - scores.multiply(owned), np.zeros((scores.shape[0], n))
+    for row, values in zip(out, np.split(scores.data, scores.indptr[1:-1]), strict=True):
+        row[: len(values)] = values if len(values) <= n else np.partition(values, -n)[-n:]
+    return -np.sort(-out)
+
+
+def on_every_core(work: Callable[[np.ndarray], np.ndarray], users: np.ndarray, size: int) -> np.ndarray:
+    """SciPy's sparse products release the GIL, so threads can share the users."""
+    with ThreadPoolExecutor(thread_count()) as pool:
+        return np.concatenate(list(pool.map(work, np.array_split(users, -(-len(users) // size)))))
 
 
 def nearest_by_blas(owned: sp.csr_array, users: np.ndarray, size: int) -> sp.csr_array:
