@@ -197,8 +197,8 @@ def test_the_rivals_find_the_route_that_planted_the_links():
     links[n // 2 :] = links[: n // 2]
     links ^= rng.random(links.shape) < 0.03
     graph = bench.make_graph(links * 1.0, sp.eye_array(n, k=n // 2))
-    names, off = explored(graph, BRIEF)[1].names, {"examples": 400}
-    assert names[BestRoute(**off).fit(graph).learnt["weights"].argmax()] == "friends"
+    off = {"examples": 400}
+    assert [name for name, weight in BestRoute(**off).fit(graph).learnt["weights"].items() if weight] == ["friends"]
     results = bench.compare(graph, [BestRoute(**off), LinearBlend(**off)], repeats=1, split=Holdout(test=600))
     single, blend = results["metrics"].query("metric == 'r_population'")["value"]
     assert blend > single > 0.3

@@ -51,7 +51,9 @@ def test_models_of_format_1_still_give_their_lists(file):
     expected = pd.read_csv(file.with_name("lists.csv")).query("model == @file.stem")
     lists = bench.load_model(file).recommend(expected["user"].unique(), n=3)
     assert lists["item"].tolist() == expected["item"].tolist()
-    assert_allclose(lists["score"], expected["score"], rtol=1e-6)
+    assert_allclose(
+        lists["score"], expected["score"], rtol=1e-4 if file.stem == "learned" else 1e-6
+    )  # single precision
 
 
 def test_what_was_costly_to_learn_is_not_learnt_again_and_a_search_leaves_nothing(tmp_path, monkeypatch):

@@ -57,7 +57,7 @@ def _workspace(block: SparseBlock) -> tuple[np.ndarray, np.ndarray, np.ndarray, 
 def _reach(
     block: SparseBlock, row: int, sums: np.ndarray, is_listed: np.ndarray, touched: np.ndarray, scores: np.ndarray
 ) -> tuple[int, np.int64]:
-    """Lists the user's own items, and then those reached, with their `scores`. Returns where each part ends."""
+    """Lists the user's own items, and then those reached, with `scores` before the rest. Returns where each ends."""
     starts, items, _ = block.owned
     own = items[starts[block.users[row]] : starts[block.users[row] + 1]]
     for place, item in enumerate(own):
@@ -68,10 +68,12 @@ def _reach(
     for place in range(count if len(block.lifts) else 0):
         lift = block.lifts[touched[place]]
         scores[place] = scores[place] * lift if scores[place] >= 0 else scores[place] / lift
-    for place in range(count if block.shares.shape[1] else 0):
-        rest = _dot(block.shares, row, block.rest.by_item, touched[place])
-        scores[place] = scores[place] + rest if not abs(scores[place] + rest) <= CANCELLED * rest else 0.0
     return len(own), count
+
+
+@leaf
+def _with_rest(score: float, rest: float) -> float:
+    return 0.0 if abs(score + rest) <= CANCELLED * rest else score + rest
 
 
 @leaf
@@ -110,6 +112,7 @@ def count_sparse_rivals(
         own, count = _reach(block, row, sums, is_listed, touched, scores)
         for place in range(count):
             is_listed[touched[place]], rests[place] = False, _dot(block.shares, row, block.rest.by_item, touched[place])
+            scores[place] = _with_rest(scores[place], rests[place])
             if scores[place] != scores[place]:
                 return False
         for link in range(link_starts[row], link_starts[row + 1]):
@@ -137,11 +140,14 @@ def keep_sparse_best(
     for row in range(first, last):
         own, count = _reach(block, row, sums, is_listed, touched, scores)
         floor, listed, items = -np.inf, best_scores[row], best_items[row]
+        most = _dot(block.shares, row, rest.most, 0)
         for place in range(own, count):
-            if scores[place] >= floor:
-                floor = offer(touched[place], scores[place], precedence, listed, items)
-            elif scores[place] != scores[place]:
-                return False
+            if not scores[place] + most < floor:
+                score = _with_rest(scores[place], _dot(block.shares, row, rest.by_item, touched[place]))
+                if score != score:
+                    return False
+                if score >= floor:
+                    floor = offer(touched[place], score, precedence, listed, items)
         for place, item in enumerate(rest.order):
             most = _dot(block.shares, row, rest.most, place)
             can_only_tie = most - slack(most) <= listed[-1]

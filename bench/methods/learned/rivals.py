@@ -48,11 +48,11 @@ class BestRoute(Shortlisting):
                 if found > best:
                     best, weights, blend = found, weights + move * singles[route], blend + move * shares[route]
             best, power = max((masked.found(blend, power), power) for power in _POWERS)
-        return {"weights": weights, "power": power}
+        return {"weights": dict(zip(examples[0][0].names, weights, strict=True)), "power": power}
 
     @staticmethod
     def judge(learnt: Learnt, evidence: Evidence) -> np.ndarray:
-        blend = np.tensordot(learnt["weights"], _shares(evidence), 1)
+        blend = np.tensordot([learnt["weights"][name] for name in evidence.names], _shares(evidence), 1)
         return lifted(blend, np.exp(learnt["power"] * evidence.context[0].astype(float)))
 
 

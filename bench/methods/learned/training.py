@@ -9,6 +9,7 @@ from bench.methods.learned.model import Batch, Pass, Weights, rank_loss
 from bench.numerics.threads import in_parallel
 
 _BATCHES = 2  # in an update, whatever the number of threads
+_MOST_PASSES = 40  # over the examples, which only a tiny graph reaches
 _LEARNING_RATE, _WARM_UP = 0.01, 20
 _DECAY = 0.1
 
@@ -19,6 +20,7 @@ def descend(
     """Adam with decoupled weight decay (Loshchilov and Hutter, 2019), at a rate that falls linearly to 0."""
     weights = {name: values.copy() for name, values in weights.items()}
     means, squares = ({name: np.zeros_like(values) for name, values in weights.items()} for _ in range(2))
+    updates = min(updates, _MOST_PASSES * len(examples) // _BATCHES)
     order = np.concatenate([rng.permutation(len(examples)) for _ in range(_BATCHES * updates // len(examples) + 1)])
 
     def gradients(first: int, last: int, update: int) -> list[Weights]:
