@@ -35,20 +35,21 @@ def steps(social: sp.csr_array, cosines: np.ndarray, beta: float) -> sp.csr_arra
     return unit_rows(sp.csr_array((weights, social.indices, social.indptr), shape=social.shape), 1)
 
 
-def visits(links: sp.csr_array, users: np.ndarray, hops: int) -> Iterator[Any]:
-    """Some users' rows of each power of U, as in §3.2. Only the dense form handles danglers."""
+def visits(links: sp.csr_array, users: np.ndarray, hops: int, alpha: float = 1) -> Iterator[Any]:
+    """Some users' rows of each power of αU, as in §3.2. Only the dense form handles danglers."""
     n = links.shape[0]
     here = sp.eye_array(n, format="csr")[users]
     if n > _DENSE_USERS:
         yield here
         for _ in range(hops):
-            yield (here := here @ links)
+            yield (here := alpha * (here @ links))
         return
-    here, into, dangling = here.T.toarray(order="C"), links.T.tocsr(), np.diff(links.indptr) == 0
-    yield here.T
+    here, into, dangling = here.T.toarray(order="C"), alpha * links.T.tocsr(), np.diff(links.indptr) == 0
+    yield here.T.copy(order="K")
     for _ in range(hops):
-        jumping = here[dangling] / (n - 1)
-        here = into @ here + jumping.sum(axis=0)
+        jumping = here[dangling] * (alpha / (n - 1))
+        here = into @ here
+        here += jumping.sum(axis=0)
         here[dangling] -= jumping
         yield here.T
 
@@ -61,9 +62,7 @@ def absorbed(visits: Any, picks: sp.csr_array) -> Any:
 
 def walk(links: sp.csr_array, picks: sp.csr_array, users: np.ndarray, alpha: float, hops: int) -> np.ndarray:
     """Eq. 4."""
-    scores = absorbed(
-        reduce(operator.add, (alpha**k * each for k, each in enumerate(visits(links, users, hops)))), picks
-    )
+    scores = absorbed(reduce(operator.iadd, visits(links, users, hops, alpha)), picks)
     scores = scores.toarray() if sp.issparse(scores) else scores
     scores /= np.maximum(scores.sum(axis=1), 1e-300)[:, None]
     return scores
