@@ -90,6 +90,7 @@ def tuning(graph: Graph) -> Race:
     mix = np.vander(alphas, _hops(graph) + 1, increasing=True)
     utility = evaluation.utilities(train.owners + np.bincount(links.items, minlength=graph.n_items), graph.n_users)
     cosines, picks = scipy_.edge_cosines(train.owned, train.social), scipy_.unit_rows(train.owned, 1)
+    ends = scipy_.dense_if_full(picks)
     users, rows = np.unique(links.users, return_inverse=True)
     held_out = HeldOut(rows, utility[links.items], evaluation.half_life)
 
@@ -102,7 +103,7 @@ def tuning(graph: Graph) -> Race:
         """One set of hop terms serves every α."""
         reached = scipy_.visits(scipy_.steps(train.social, cosines, beta), users, _hops(graph))
         ranks = scipy_.ranks(
-            [scipy_.absorbed(each, picks) for each in reached], mix, train.owned[users], rows, links.items
+            [scipy_.absorbed(each, ends) for each in reached], mix, train.owned[users], rows, links.items
         )
         return [held_out.value("r_population", *each) for each in ranks.swapaxes(0, 1)]
 
@@ -195,10 +196,10 @@ def spectral(graph: Graph) -> Race:
 
     def by_gram() -> np.ndarray:
         matrix = scaled()
-        wide = matrix if matrix.shape[0] == side else matrix.T.tocsr()
-        dense = wide.toarray() if wide.nnz > 0.02 * np.prod(wide.shape) else None
-        squares, vectors = np.linalg.eigh((wide @ wide.T).toarray() if dense is None else dense @ dense.T)
-        _ = (wide if dense is None else dense).T @ vectors[:, -rank:]  # the other side's vectors
+        tall = scipy_.dense_if_full(matrix if matrix.shape[1] == side else matrix.T)
+        gram = tall.T @ tall
+        squares, vectors = np.linalg.eigh(gram.toarray() if sp.issparse(gram) else gram)
+        _ = tall @ np.ascontiguousarray(vectors[:, -rank:])  # the other side's vectors
         return np.sqrt(squares[::-1][:rank])
 
     # At these ranks the cheapest randomised setting with our error is a sketch of full width, without iterations.

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
+from threadpoolctl import threadpool_limits
 
 from bench.numerics.threads import thread_count
 
@@ -54,15 +55,17 @@ def visits(links: sp.csr_array, users: np.ndarray, hops: int, alpha: float = 1) 
         yield here.T
 
 
-def absorbed(visits: Any, picks: sp.csr_array) -> Any:
-    if sp.issparse(visits):
-        return visits @ picks
-    return visits @ picks.toarray() if picks.nnz > 0.02 * np.prod(picks.shape) else (picks.T @ visits.T).T
+def dense_if_full(matrix: Any) -> Any:
+    return matrix.toarray() if matrix.nnz > 0.03 * np.prod(matrix.shape) else matrix
+
+
+def absorbed(visits: Any, picks: Any) -> Any:
+    return (picks.T @ visits.T).T if sp.issparse(picks) and not sp.issparse(visits) else visits @ picks
 
 
 def walk(links: sp.csr_array, picks: sp.csr_array, users: np.ndarray, alpha: float, hops: int) -> np.ndarray:
     """Eq. 4."""
-    scores = absorbed(reduce(operator.iadd, visits(links, users, hops, alpha)), picks)
+    scores = absorbed(reduce(operator.iadd, visits(links, users, hops, alpha)), dense_if_full(picks))
     scores = scores.toarray() if sp.issparse(scores) else scores
     scores /= np.maximum(scores.sum(axis=1), 1e-300)[:, None]
     return scores
@@ -101,7 +104,8 @@ def ranks(terms: list[Any], mix: np.ndarray, owned: sp.csr_array, rows: np.ndarr
                 value[:] = term[row]
         own, target = owned.indices[slice(*owned.indptr[row : row + 2])], values[:, item].copy()
         values[:, own] = 0
-        scores, targets = mix @ values[:, values.any(axis=0)], (mix @ target)[:, None]
+        reached = values.compress(values.any(axis=0), axis=1) if sp.issparse(terms[0]) else values
+        scores, targets = mix @ reached, (mix @ target)[:, None]
         above = np.count_nonzero(scores > targets * (1 + 1e-9), axis=1)
         reaching = np.count_nonzero(scores >= targets * (1 - 1e-9), axis=1) if target.any() else len(value) - len(own)
         out[:, :, link] = above, reaching - above - 1
@@ -118,7 +122,7 @@ def best_of_sparse(scores: sp.csr_array, owned: sp.csr_array, n: int) -> np.ndar
 
 def on_every_core(work: Callable[[np.ndarray], np.ndarray], users: np.ndarray, size: int) -> np.ndarray:
     """SciPy's sparse products release the GIL, so threads can share the users."""
-    with ThreadPoolExecutor(thread_count()) as pool:
+    with ThreadPoolExecutor(thread_count()) as pool, threadpool_limits(1, "blas"):
         return np.concatenate(list(pool.map(work, np.array_split(users, -(-len(users) // size)))))
 
 
