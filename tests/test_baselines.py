@@ -23,7 +23,7 @@ from bench.methods.pure_svd import PureSvd
 from bench.methods.rp3beta import Rp3Beta
 from bench.methods.utility import Utility
 from bench.numerics import gram, inverse, singular
-from bench.numerics.strongest import best_columns, strongest
+from bench.numerics.strongest import padded_columns, strongest, strongest_of_dense
 from bench.report.render import figure
 from bench.report.tradeoff import tradeoff_charts
 from bench.testing import awkward_graph, check_method
@@ -205,7 +205,8 @@ def test_selection_agrees_with_sorting(seed, size, levels):
     assert_array_equal(strongest(sp.csr_array(rows), size).toarray(), rows * (rows >= falling[:, [size - 1]]))
     clear = rows > falling[:, [size]]
     assert_array_equal(strongest(sp.csr_array(rows), size, ties=False).toarray(), rows * clear)
-    assert [list(row[row >= 0]) for row in best_columns(rows, size)] == [list(np.flatnonzero(row)) for row in clear]
+    columns = padded_columns(strongest_of_dense(rows, size), size)
+    assert [list(row[row >= 0]) for row in columns] == [list(np.flatnonzero(row)) for row in clear]
 
 
 @pytest.mark.parametrize(

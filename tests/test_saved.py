@@ -57,7 +57,7 @@ def test_models_of_format_1_still_give_their_lists(file):
 
 
 def test_what_was_costly_to_learn_is_not_learnt_again_and_a_search_leaves_nothing(tmp_path, monkeypatch):
-    for method in (Learned(updates=5), ChebyCf(), Ease()):
+    for method in (Learned(updates=5, filters=False), ChebyCf(), Ease()):  # Learned's routes are built again
         bench.fit(GRAPH, method).save(tmp_path / type(method).__name__)
     for name in ("learned.method.descend", "filters.common.leading_singular", "ease.gram_inverse"):
         monkeypatch.setattr(f"bench.methods.{name}", lambda *arguments: pytest.fail("it was fitted again"))

@@ -90,7 +90,7 @@ def _draw(by_data: dict[str, list[Results]], styles: Looks, figure: "Figure") ->
         for method, row in ours.iterrows():
             axes.plot(row["seconds"], row["ndcg_at_20"], **styles[method] | {"linestyle": "none", "markersize": 5.5})
         log_axis(axes.xaxis, [1, 10, 100, 1000])
-        axes.set(title=title, xlabel="Seconds", ylabel="nDCG@20", xlim=(0.7, 2500), ylim=span)
+        axes.set(title=title, xlabel="Seconds", ylabel="nDCG@20", xlim=(0.3, 2500), ylim=span)
         _published_margin(axes, theirs)
     for axes in panels[len(by_data) :]:
         axes.remove()

@@ -58,7 +58,7 @@ _OF_A_FAMILY = {
     "MonteCarlo": (WINE, "*", ":"),
     "Spectral": (ORANGE, "p", "-."),
     "Learned": (BLACK, "*", "-"),
-    "LinearBlend": (GREY, "*", "--"),
+    "LinearBlend": (GREY, "X", "--"),
     "BestRoute": (GREY, "d", ":"),
     "Ease": (WINE, "s", "-"),
     "Rp3Beta": (OLIVE, "^", "-"),

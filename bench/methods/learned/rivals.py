@@ -13,7 +13,7 @@ from bench.methods.utility import lifted
 from bench.numerics.products import inverse
 from bench.schema import schema
 
-_POWERS = -2, -1, -0.5, 0, 0.5, 1, 1.5, 2, 3, 4, 6, 8
+_POWERS = 0, 0.5, -0.5, 1, -1, 1.5, 2, -2, 3, 4, 6, 8  # a tie goes to the mildest
 _MOVES = 1, 0.3, 0.1, -0.1, -0.3  # of a weight, where the blend's best score is about 1
 
 
@@ -36,10 +36,9 @@ class BestRoute(Shortlisting):
     def learn(self, examples: list[Example], rng: np.random.Generator) -> Learnt:
         masked = _Masked(examples, self)
         shares, singles = masked.shares, np.eye(len(masked.shares))
-        best, power, route = max(
-            (masked.found(shares[route], power), power, route)
-            for route, power in itertools.product(range(1, len(shares)), _POWERS)  # the first is the prior, a blend
-        )
+        choices = itertools.product(_POWERS, range(1, len(shares)))  # the first route is the prior, a blend
+        power, route = max(choices, key=lambda choice: masked.found(shares[choice[1]], choice[0]))
+        best = masked.found(shares[route], power)
         weights, blend = singles[route], shares[route]
         for _ in range(self.sweeps):
             for route in rng.permutation(len(shares)):
@@ -47,7 +46,7 @@ class BestRoute(Shortlisting):
                 found, move = max((masked.found(blend + scale * m * shares[route], power), scale * m) for m in _MOVES)
                 if found > best:
                     best, weights, blend = found, weights + move * singles[route], blend + move * shares[route]
-            best, power = max((masked.found(blend, power), power) for power in _POWERS)
+            best, power = max(((masked.found(blend, power), power) for power in _POWERS), key=lambda pair: pair[0])
         return {"weights": dict(zip(examples[0][0].names, weights, strict=True)), "power": power}
 
     @staticmethod
