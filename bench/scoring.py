@@ -91,7 +91,7 @@ def tiles_of(models: Sequence[Any], query: Query) -> Iterator[Tile | Sparse]:
     for place, model in enumerate(models):
         for start, users in query.sparse_blocks():
             if scores := sparse_scores(model, users):
-                yield replace(scores, model=place, start=start)
+                yield replace(scores, models=[place], start=start)
             else:
                 for more, some in Query(users, query.n_items).user_blocks(least=32):
                     yield Tile([place], start + more, _dense_scores(model, some, query.n_items)[:, None, :])

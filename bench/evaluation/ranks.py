@@ -40,8 +40,8 @@ class Rivals:
         return all(in_parallel(count_rivals, len(block.users), *arguments, pieces=2))
 
     def add_sparse(self, tile: Sparse, block: SparseBlock) -> bool:
-        arguments = block, *self._links_of(block.users), self.above[tile.model], self._level[tile.model]
-        return all(in_parallel(count_sparse_rivals, len(block.users), *arguments, pieces=2))
+        arguments = block, np.asarray(tile.models, np.int64), *self._links_of(block.users), self._horizon
+        return all(in_parallel(count_sparse_rivals, len(block.users), *arguments, self.above, self._level, pieces=2))
 
     def _links_of(self, users: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         starts = np.searchsorted(self.links.users, np.append(users, users[-1] + 1))
@@ -108,7 +108,7 @@ def _require_shapes(tile: Sparse, query: Query) -> None:
     """Compiled loops check no bounds."""
     (users, inner), items, vectors = tile.left.shape, query.n_items, 0 if tile.rest is None else len(tile.rest)
     parts = tile.right, tile.rest, tile.shares, tile.lifts
-    wanted = (inner, items), (vectors, items), (users, vectors), (items,)
+    wanted = (inner, items), (vectors, items), (users, vectors), (len(tile.models), items)
     fit = all(part is None or part.shape == shape for part, shape in zip(parts, wanted, strict=True))
     if not fit or tile.start + users > len(query.users) or (tile.rest is None) != (tile.shares is None):
         raise BadScores("gave sparse scores whose shapes do not fit its users and items")
@@ -117,24 +117,24 @@ def _require_shapes(tile: Sparse, query: Query) -> None:
 def _sparse_block(tile: Sparse, query: Query, seen: Graph, rest: SortedRest) -> SparseBlock:
     users = query.users[tile.start :][: tile.left.shape[0]].astype(np.int64)
     shares = np.empty((len(users), 0)) if tile.shares is None else np.require(tile.shares, np.float64, ["C", "W"])
-    lifts = np.empty(0) if tile.lifts is None else tile.lifts
+    lifts = np.empty((0, 0)) if tile.lifts is None else tile.lifts
     return SparseBlock(rows_of(tile.left), rows_of(tile.right), lifts, shares, rest, users, rows_of(seen.interactions))
 
 
 class _Rests:
-    """Sorts each model's rest once."""
+    """Sorts a rest once for all the tiles in a row that have it, under the same lifts."""
 
     def __init__(self, seen: Graph) -> None:
-        self._seen, self._known = seen, dict[int, tuple[np.ndarray, SortedRest]]()
+        self._seen = seen
+        self._last: tuple[np.ndarray, np.ndarray | None, SortedRest] | None = None
 
     def of(self, tile: Sparse) -> SortedRest:
-        seen = self._seen
+        seen, last = self._seen, self._last
         if tile.rest is None:
-            return seen.shared("no rest", lambda: SortedRest.of(np.empty((0, seen.n_items)), _precedence(seen)))
-        if tile.model not in self._known or self._known[tile.model][0] is not tile.rest:
-            lifted = tile.rest if tile.lifts is None else tile.rest * tile.lifts
-            self._known[tile.model] = tile.rest, SortedRest.of(lifted, _precedence(seen))
-        return self._known[tile.model][1]
+            return seen.shared("no rest", lambda: SortedRest.of(np.empty((0, seen.n_items)), None, _precedence(seen)))
+        if not last or last[0] is not tile.rest or last[1] is not tile.lifts:
+            last = self._last = tile.rest, tile.lifts, SortedRest.of(tile.rest, tile.lifts, _precedence(seen))
+        return last[2]
 
 
 def query_for(seen: Graph, *links: Links) -> Query:

@@ -68,7 +68,7 @@ class NearestUsers:
         for start, users in query.sparse_blocks(most=max(8, TILE_CELLS // largest)):
             found = {own: index.search(users, largest, own) for own in {model.include_self for model in models}}
             for place, model in enumerate(models):
-                yield replace(model._mean(found[model.include_self]), model=place, start=start)
+                yield replace(model._mean(found[model.include_self]), models=[place], start=start)
 
     def _mean(self, found: Neighbours) -> Sparse:
         return Sparse(stochastic(found.weights(self.size)), self.picks)

@@ -52,7 +52,8 @@ class Utility:
         own = training or Training()
         model, first = reused(graph, "wrapped", self.method, "", lambda: (fitted(self.method, graph, own), own))
         own.curve, own.chosen = first.curve, first.chosen  # every power shares one fit
-        return Lifted(model, estimated_utility(graph.owners, graph.n_users) ** (self.power or 0))
+        utility = graph.shared("utility", lambda: estimated_utility(graph.owners, graph.n_users))
+        return Lifted(model, graph.shared(("lifts", self.power), lambda: utility ** (self.power or 0)))
 
 
 @dataclass(frozen=True)
@@ -72,12 +73,11 @@ class Lifted:
         """Each wrapped model is scored once, whatever the number of powers."""
         wrapped = list({id(each.model): each.model for each in models}.values())
         wrappers = [[place for place, each in enumerate(models) if each.model is model] for model in wrapped]
-        lifts = np.stack([each.lifts for each in models])
+        stacks = dict[tuple[int, ...], np.ndarray]()
         for tile in tiles_of(wrapped, query):
-            if isinstance(tile, Sparse):
-                for at in wrappers[tile.model]:
-                    yield replace(tile, model=at, lifts=lifts[at] if tile.lifts is None else lifts[at] * tile.lifts)
-                continue
             rows, places = np.array([(row, at) for row, own in enumerate(tile.models) for at in wrappers[own]]).T
-            both = lifts[places] if tile.lifts is None else lifts[places] * tile.lifts[rows]
-            yield replace(tile, models=places, mix=tile.mix[rows], lifts=both)
+            if (key := tuple(id(models[at].lifts) for at in places)) not in stacks:
+                stacks[key] = np.stack([models[at].lifts for at in places])
+            lifts = stacks[key] if tile.lifts is None else stacks[key] * tile.lifts[rows]
+            tile = replace(tile, models=places, lifts=lifts)
+            yield tile if isinstance(tile, Sparse) else replace(tile, mix=tile.mix[rows])

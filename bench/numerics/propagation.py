@@ -39,18 +39,18 @@ def propagated(chain: Chain, coefficients: np.ndarray, users: np.ndarray) -> np.
 def propagated_tiles(chain: Chain, polynomials: Sequence[np.ndarray], query: Query) -> Iterator[Tile | Sparse]:
     """The same for several lists of coefficients."""
     depth = max(map(len, polynomials))
+    if query.n_items >= _LARGE_CATALOGUE and depth <= _MOST_SHARED_HOPS:
+        rows_a_model = min(1, depth / len(polynomials))  # dense rows are made for each hop, but visits for each model
+        enough = _SPARSE_REACH * rows_a_model * query.n_items * len(query.users)
+        if (steps := Push(chain, np.ones((1, depth))).cost(query.users, enough)) <= enough:
+            yield from visited_tiles(chain, padded(polynomials), query, steps / max(len(query.users), 1))
+            return
     if len(polynomials) > 1 and 1 < depth <= _MOST_SHARED_HOPS:
         mix = padded(polynomials)
         yield from _tiles(chain, np.eye(depth), query, Tile(range(len(mix)), 0, np.empty(0), mix))
     else:
         for place, row in enumerate(polynomials):
-            enough = _SPARSE_REACH * query.n_items * len(query.users)
-            steps = Push(chain, row[None]).cost(query.users, enough) if query.n_items >= _LARGE_CATALOGUE else np.inf
-            if steps <= enough and len(row) <= _MOST_SHARED_HOPS:
-                tiles = visited_tiles(chain, row, query, steps / max(len(query.users), 1))
-                yield from (replace(tile, model=place) for tile in tiles)
-            else:
-                yield from _tiles(chain, row[None], query, Tile([place], 0, np.empty(0)))
+            yield from _tiles(chain, row[None], query, Tile([place], 0, np.empty(0)))
 
 
 def _by_users(chain: Chain, mix: np.ndarray, users: np.ndarray, can_sweep: bool = True) -> Push | Spread | None:

@@ -59,7 +59,7 @@ class Tile:
 
 @dataclass(frozen=True)
 class Sparse:
-    """One model's scores of `query.users[start:]`, as `left @ right + shares @ rest`, with no dense row.
+    """Scores of `query.users[start:]`, as `left @ right + shares @ rest`, with no dense row.
 
     `rest` is a few non-negative vectors, such as popularity, that order the items which a user does not reach.
     """
@@ -68,8 +68,8 @@ class Sparse:
     right: sp.csr_array
     rest: np.ndarray | None = None  # vectors × items; the same array in every tile, since it is sorted once
     shares: np.ndarray | None = None  # users × vectors, none negative
-    lifts: np.ndarray | None = None  # for each item, as in `Tile`
-    model: int = 0
+    lifts: np.ndarray | None = None  # as in `Tile`
+    models: Sequence[int] = (0,)  # which differ only in their lifts
     start: int = 0
 
     def is_crowded(self) -> bool:
@@ -85,7 +85,7 @@ class Sparse:
         return scores
 
     def dense_tiles(self) -> Iterator[Tile]:
-        lifts = None if self.lifts is None else self.lifts[None]
+        mix = np.ones((len(self.models), 1))
         for start, rows in Query(np.arange(self.left.shape[0]), self.right.shape[1]).user_blocks():
             scores = self.dense(slice(start, start + len(rows)))
-            yield Tile([self.model], self.start + start, scores[:, None], lifts=lifts)
+            yield Tile(self.models, self.start + start, scores[:, None], mix, lifts=self.lifts)

@@ -11,23 +11,23 @@ from bench.numerics.sparse_rows import sparse_product
 from bench.numerics.tiles import Query, Sparse
 
 
-def visited_tiles(chain: Chain, coefficients: np.ndarray, query: Query, steps_a_user: float) -> Iterator[Sparse]:
+def visited_tiles(chain: Chain, polynomials: np.ndarray, query: Query, steps_a_user: float) -> Iterator[Sparse]:
     """A dangler's jump is a step to everyone, which is the tile's rest, less a step to the dangler itself.
 
-    The coefficients must not rise if there are danglers, so that no share of the rest is negative.
+    If there are danglers, no row of `polynomials` may rise, so that no share of the rest is negative.
     """
-    nodes, hops, jumping = len(chain.jumps), len(coefficients) - 1, chain.jumps * chain.jump_share
-    steps, rest = chain.steps, None
+    nodes, hops, jumping = len(chain.jumps), polynomials.shape[1] - 1, chain.jumps * chain.jump_share
+    steps, rest, shares = chain.steps, None, None
     if hops and chain.jumps.any():
         steps, rest = sp.csr_array(steps - sp.diags_array(jumping)), chain.from_everyone(hops)
     for start, users in query.sparse_blocks(most=max(64, int(5e7 / (steps_a_user + 1)))):
         visits = [sp.csr_array((np.ones(len(users)), users, np.arange(len(users) + 1)), (len(users), nodes))]
         for _ in range(hops):
             visits.append(sparse_product(visits[-1], steps))
-        left = sp.hstack([weight * each for weight, each in zip(coefficients, visits, strict=True)], format="csr")
-        left = sp.csr_array((left.data, left.indices % nodes, left.indptr), (len(users), nodes))
-        if rest is None:
-            yield Sparse(left, chain.absorption, start=start)
-        else:
-            shares = np.column_stack([each @ jumping for each in visits[:-1]]) @ scipy.linalg.hankel(coefficients[1:])
-            yield Sparse(left, chain.absorption, rest, shares.clip(0), start=start)
+        together, jumped = sp.hstack(visits, format="csr"), np.column_stack([each @ jumping for each in visits])
+        hop, node = np.divmod(together.indices, nodes)
+        for place, coefficients in enumerate(polynomials):
+            left = sp.csr_array((together.data * coefficients[hop], node, together.indptr), (len(users), nodes))
+            if rest is not None:
+                shares = (jumped[:, :-1] @ scipy.linalg.hankel(coefficients[1:])).clip(0)
+            yield Sparse(left, chain.absorption, rest, shares, models=[place], start=start)
