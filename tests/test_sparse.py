@@ -22,7 +22,7 @@ from bench.methods.popularity import Popularity
 from bench.methods.utility import Utility
 from bench.numerics import propagation, tiles
 from bench.numerics.sparse_rows import products_at, sparse_product
-from bench.numerics.tiles import Query, Sparse
+from bench.numerics.tiles import Lifts, Query, Sparse
 from bench.scoring import tiles_of
 from bench.testing import awkward_graph, renumbered
 from bench.training import Training
@@ -70,13 +70,18 @@ def assert_alike(model, scores):
 def test_whole_numbers_with_many_ties_and_both_signs_rank_as_dense_rows(seed, vectors, lifted):
     rng = np.random.default_rng(seed)
     left, right = (
-        rng.integers(-2, 3, shape) * (rng.random(shape) < 0.15)
-        for shape in ((GRAPH.n_users, 9), (9, GRAPH.n_items))
+        rng.integers(-2, 3, shape) * (rng.random(shape) < 0.15) for shape in ((GRAPH.n_users, 9), (9, GRAPH.n_items))
     )
     rest, shares = rng.integers(0, 3, (vectors, GRAPH.n_items)) * 1.0, rng.integers(0, 3, (GRAPH.n_users, vectors))
     lifts = 2.0 ** rng.integers(0, 3 if lifted else 1, GRAPH.n_items)
     scores = left @ right + shares @ rest
-    tile = Sparse(sp.csr_array(left * 1.0), sp.csr_array(right * 1.0), rest, shares, lifts[None] if lifted else None)
+    tile = Sparse(
+        sp.csr_array(left * 1.0),
+        sp.csr_array(right * 1.0),
+        rest,
+        shares,
+        Lifts(lifts[None], np.array([0])) if lifted else None,
+    )
     assert_alike(Given(tile), np.where(scores >= 0, scores * lifts, scores / lifts))
     assert_allclose(sparse_product(tile.left, tile.right).toarray(), left @ right)
     columns = np.array([rng.permutation(GRAPH.n_items + 1)[:20] - 1 for _ in left])
@@ -104,17 +109,19 @@ def test_sparse_methods_rank_as_their_scores_do(method, power):
     assert_alike(model, model.score(EVERYONE))
 
 
-@pytest.mark.parametrize("horizon", [0, 1, 6])
+@pytest.mark.parametrize(("horizon", "crowded"), [(0, False), (1, False), (6, False), (6, True)])
 @pytest.mark.parametrize(
     "methods",
     [[Absorbing(alpha=alpha, beta=2) for alpha in (0.1, 0.5, 0.99)], [ItemKnn(shrink=0, neighbours=3)], [Popularity()]],
     ids=["walks", "no rest", "only a rest"],
 )
-def test_a_grid_scored_together_ranks_as_each_point_does_up_to_the_horizon(methods, horizon):
+def test_a_grid_scored_together_ranks_as_each_point_does_up_to_the_horizon(methods, horizon, crowded):
     graph = GRAPH.afresh()
     models = [Utility(method=method, power=power).fit(graph) for method in methods for power in (0, 1, 8)]
     assert all(isinstance(tile, Sparse) for tile in tiles_of(models, Query(EVERYONE, GRAPH.n_items)))
-    together = rank_links(models, GRAPH, CANDIDATES, horizon=horizon)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(tiles, "_SPARSE_STEP_COST", 1e9 * crowded)
+        together = rank_links(models, GRAPH, CANDIDATES, horizon=horizon)
     for model, above, tied in zip(models, together.above, together.tied, strict=True):
         plain = rank_links([Dense(model.score(EVERYONE))], GRAPH, CANDIDATES)
         within = plain.above[0] < (horizon or GRAPH.n_items)

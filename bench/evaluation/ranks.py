@@ -13,7 +13,7 @@ from bench.errors import BadScores
 from bench.numerics.ranks import Block, count_rivals, keep_best
 from bench.numerics.sparse_ranks import SortedRest, SparseBlock, count_sparse_rivals, keep_sparse_best
 from bench.numerics.threads import in_parallel, rows_of
-from bench.numerics.tiles import Query, Sparse, Tile
+from bench.numerics.tiles import NO_LIFTS, Query, Sparse, Tile
 from bench.scoring import Model, tiles_of
 
 
@@ -93,10 +93,11 @@ def scan(models: Sequence[Model], query: Query, *tallies: Rivals | Best) -> None
 
 def _block(tile: Tile, query: Query, seen: Graph, everything: np.ndarray) -> Block:
     items = columns = everything
-    lifts = np.empty((0, 0)) if tile.lifts is None else tile.lifts
+    lifts = tile.lifts or NO_LIFTS
     if tile.items is not None:
         items, columns = tile.items.astype(np.int64), np.full(query.n_items, -1)
-        columns[items], lifts = np.arange(len(items)), lifts.take(items, axis=1) if len(lifts) else lifts
+        columns[items] = np.arange(len(items))
+        lifts = lifts._replace(factors=lifts.factors.take(items, axis=1)) if tile.lifts else lifts
     terms = np.require(tile.terms, np.float32 if tile.terms.dtype == np.float32 else np.float64, ["C", "W"])
     mix, users = np.require(tile.mix, np.float64, ["C", "W"]), query.users[tile.start :][: len(terms)]
     if terms.shape != (len(users), mix.shape[1], len(items)) or len(mix) != len(tile.models):
@@ -106,19 +107,19 @@ def _block(tile: Tile, query: Query, seen: Graph, everything: np.ndarray) -> Blo
 
 def _require_shapes(tile: Sparse, query: Query) -> None:
     """Compiled loops check no bounds."""
-    (users, inner), items, vectors = tile.left.shape, query.n_items, 0 if tile.rest is None else len(tile.rest)
-    parts = tile.right, tile.rest, tile.shares, tile.lifts
-    wanted = (inner, items), (vectors, items), (users, vectors), (len(tile.models), items)
+    (rows, inner), items, vectors = tile.left.shape, query.n_items, 0 if tile.rest is None else len(tile.rest)
+    parts, wanted = (tile.right, tile.rest, tile.shares), ((inner, items), (vectors, items), (rows, vectors))
     fit = all(part is None or part.shape == shape for part, shape in zip(parts, wanted, strict=True))
-    if not fit or tile.start + users > len(query.users) or (tile.rest is None) != (tile.shares is None):
+    fit &= len(tile.mix) == len(tile.models) and (tile.rest is None) == (tile.shares is None)
+    if not fit or tile.start + tile.n_users > len(query.users):
         raise BadScores("gave sparse scores whose shapes do not fit its users and items")
 
 
 def _sparse_block(tile: Sparse, query: Query, seen: Graph, rest: SortedRest) -> SparseBlock:
-    users = query.users[tile.start :][: tile.left.shape[0]].astype(np.int64)
-    shares = np.empty((len(users), 0)) if tile.shares is None else np.require(tile.shares, np.float64, ["C", "W"])
-    lifts = np.empty((0, 0)) if tile.lifts is None else tile.lifts
-    return SparseBlock(rows_of(tile.left), rows_of(tile.right), lifts, shares, rest, users, rows_of(seen.interactions))
+    users, shares = query.users[tile.start :][: tile.n_users].astype(np.int64), tile.shares
+    shares = np.empty((tile.left.shape[0], 0)) if shares is None else np.require(shares, np.float64, ["C", "W"])
+    factors, mix = (rows_of(tile.left), rows_of(tile.right)), np.require(tile.mix, np.float64, ["C", "W"])
+    return SparseBlock(*factors, mix, tile.lifts or NO_LIFTS, shares, rest, users, rows_of(seen.interactions))
 
 
 class _Rests:
@@ -129,11 +130,11 @@ class _Rests:
         self._last: tuple[np.ndarray, np.ndarray | None, SortedRest] | None = None
 
     def of(self, tile: Sparse) -> SortedRest:
-        seen, last = self._seen, self._last
+        seen, last, lifts = self._seen, self._last, tile.lifts.factors if tile.lifts else None
         if tile.rest is None:
             return seen.shared("no rest", lambda: SortedRest.of(np.empty((0, seen.n_items)), None, _precedence(seen)))
-        if not last or last[0] is not tile.rest or last[1] is not tile.lifts:
-            last = self._last = tile.rest, tile.lifts, SortedRest.of(tile.rest, tile.lifts, _precedence(seen))
+        if not last or last[0] is not tile.rest or last[1] is not lifts:
+            last = self._last = tile.rest, lifts, SortedRest.of(tile.rest, lifts, _precedence(seen))
         return last[2]
 
 

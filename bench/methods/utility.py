@@ -9,7 +9,7 @@ from pydantic import Field
 
 from bench.data.graph import Graph
 from bench.methods.common import reused
-from bench.numerics.tiles import Query, Sparse, Tile
+from bench.numerics.tiles import Lifts, Query, Sparse, Tile
 from bench.schema import require_set, schema, tuned
 from bench.scoring import Method, Model, basis_of, fitted, label_of, tiles_of
 from bench.training import Training
@@ -73,11 +73,12 @@ class Lifted:
         """Each wrapped model is scored once, whatever the number of powers."""
         wrapped = list({id(each.model): each.model for each in models}.values())
         wrappers = [[place for place, each in enumerate(models) if each.model is model] for model in wrapped]
-        stacks = dict[tuple[int, ...], np.ndarray]()
+        distinct = {id(each.lifts): each.lifts for each in models}
+        factors = np.stack(list(distinct.values()))
+        of_model = np.array([list(distinct).index(id(each.lifts)) for each in models])
         for tile in tiles_of(wrapped, query):
             rows, places = np.array([(row, at) for row, own in enumerate(tile.models) for at in wrappers[own]]).T
-            if (key := tuple(id(models[at].lifts) for at in places)) not in stacks:
-                stacks[key] = np.stack([models[at].lifts for at in places])
-            lifts = stacks[key] if tile.lifts is None else stacks[key] * tile.lifts[rows]
-            tile = replace(tile, models=places, lifts=lifts)
-            yield tile if isinstance(tile, Sparse) else replace(tile, mix=tile.mix[rows])
+            lifts = Lifts(factors, of_model[places])
+            if tile.lifts:
+                lifts = Lifts(factors[lifts.rows] * tile.lifts.factors[tile.lifts.rows[rows]], np.arange(len(rows)))
+            yield replace(tile, models=places, mix=tile.mix[rows], lifts=lifts)

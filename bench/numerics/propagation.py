@@ -40,8 +40,7 @@ def propagated_tiles(chain: Chain, polynomials: Sequence[np.ndarray], query: Que
     """The same for several lists of coefficients."""
     depth = max(map(len, polynomials))
     if query.n_items >= _LARGE_CATALOGUE and depth <= _MOST_SHARED_HOPS:
-        rows_a_model = min(1, depth / len(polynomials))  # dense rows are made for each hop, but visits for each model
-        enough = _SPARSE_REACH * rows_a_model * query.n_items * len(query.users)
+        enough = _SPARSE_REACH * query.n_items * len(query.users)
         if (steps := Push(chain, np.ones((1, depth))).cost(query.users, enough)) <= enough:
             yield from visited_tiles(chain, padded(polynomials), query, steps / max(len(query.users), 1))
             return

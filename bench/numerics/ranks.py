@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bench.numerics.threads import Rows, compiled, leaf
+from bench.numerics.tiles import Lifts
 
 TIE_TOLERANCE = 1e-9  # relative; the order of a sum moves the last bits of scores that are equal on paper
 _STRETCH = 32
@@ -16,7 +17,7 @@ class Block(NamedTuple):
 
     terms: np.ndarray  # users × terms × columns
     mix: np.ndarray  # models × terms
-    lifts: np.ndarray  # models × columns, or empty
+    lifts: Lifts  # of the columns, or empty
     users: np.ndarray
     items: np.ndarray  # the item in each column
     columns: np.ndarray  # the column of each item, or -1
@@ -43,8 +44,8 @@ def candidate_scores(block: Block, row: int, model: int, start: int, out: np.nda
                 out[column] = weight * source[column]
     if not started:
         out[:] = 0
-    if len(block.lifts):
-        lifts = block.lifts[model, start:]
+    if len(block.lifts.rows):
+        lifts = block.lifts.factors[block.lifts.rows[model], start:]
         for column in range(len(out)):
             out[column] = out[column] * lifts[column] if out[column] >= 0 else out[column] / lifts[column]
     broken = 0

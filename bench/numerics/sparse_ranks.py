@@ -7,7 +7,7 @@ import numpy as np
 from bench.numerics.ranks import offer, slack
 from bench.numerics.sparse_rows import add_product_row
 from bench.numerics.threads import Rows, compiled, in_parallel, leaf
-from bench.numerics.tiles import CANCELLED
+from bench.numerics.tiles import CANCELLED, Lifts
 
 _STRETCH = 256  # scores that are counted between two looks at the horizon
 
@@ -62,8 +62,9 @@ class SparseBlock(NamedTuple):
 
     left: Rows
     right: Rows
-    lifts: np.ndarray  # models × items, or empty
-    shares: np.ndarray  # users × vectors of the rest
+    mix: np.ndarray  # models × terms
+    lifts: Lifts  # or empty
+    shares: np.ndarray  # for each row of `left` and vector of the rest
     rest: SortedRest
     users: np.ndarray
     owned: Rows
@@ -79,22 +80,27 @@ def _dot(shares: np.ndarray, row: int, table: np.ndarray, place: int) -> float:
 
 @compiled
 def _workspace(block: SparseBlock) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    width = len(block.rest.by_item)
-    return np.zeros(width), np.zeros(width, np.bool_), np.empty(width + 1, np.uint32), np.empty(width)
+    terms, width = block.mix.shape[1], len(block.rest.by_item)
+    sums, is_listed = np.zeros(width), np.zeros(width, np.bool_)
+    return sums, is_listed, np.empty(width + 1, np.uint32), np.empty((terms, width))
 
 
 @leaf
 def _reach(
     block: SparseBlock, row: int, sums: np.ndarray, is_listed: np.ndarray, touched: np.ndarray, scores: np.ndarray
 ) -> tuple[int, np.int64]:
-    """Lists the user's own items, and then those reached, with `scores` before the rest. Returns where each ends."""
+    """Lists the user's own items, then those reached, and each term's `scores` before the rest. Returns both ends."""
     starts, items, _ = block.owned
     own = items[starts[block.users[row]] : starts[block.users[row] + 1]]
     for place, item in enumerate(own):
         touched[place], is_listed[item] = item, True
-    count = np.int64(add_product_row(block.left, block.right, row, sums, is_listed, touched, np.uint64(len(own))))
-    for place in range(count):
-        scores[place], sums[touched[place]] = sums[touched[place]], 0.0
+    count = len(own)
+    for term in range(len(scores)):
+        before, at = count, term * len(block.users) + row
+        count = np.int64(add_product_row(block.left, block.right, at, sums, is_listed, touched, np.uint64(count)))
+        scores[:term, before:count] = 0
+        for place in range(count):
+            scores[term, place], sums[touched[place]] = sums[touched[place]], 0.0
     return len(own), count
 
 
@@ -104,45 +110,60 @@ def _with_rest(score: float, rest: float) -> float:
 
 
 @leaf
-def _lifted(lifts: np.ndarray, model: int, item: int, score: float) -> float:
-    if not len(lifts):
-        return score
-    return score * lifts[model, item] if score >= 0 else score / lifts[model, item]
+def _lifted(lifts: Lifts, model: int, item: int, score: float) -> float:
+    factor = lifts.factors[lifts.rows[model], item] if len(lifts.rows) else 1.0
+    return score * factor if score >= 0 else score / factor
 
 
 @leaf
-def _first_below(shares: np.ndarray, row: int, falling: np.ndarray, bound: float) -> int:
+def _first_below(shares: np.ndarray, falling: np.ndarray, bound: float) -> int:
     low, high = 0, len(falling)
     while low < high:
         middle = (low + high) // 2
-        low, high = (low, middle) if _dot(shares, row, falling, middle) < bound else (middle + 1, high)
+        low, high = (low, middle) if _dot(shares, 0, falling, middle) < bound else (middle + 1, high)
     return low
 
 
 @leaf
-def _rest_reaching(block: SparseBlock, row: int, model: int, bound: float, enough: int) -> int:
+def _rest_reaching(block: SparseBlock, shares: np.ndarray, model: int, bound: float, enough: int) -> int:
     """How many of all the items have a rest of at least `bound`. Past `enough`, it is only a lower bound."""
-    shares, rest, lift = block.shares, block.rest, min(model, len(block.rest.order) - 1)
-    count = sure = _first_below(shares, row, rest.least[lift], bound)
-    for item in rest.order[lift, sure : _first_below(shares, row, rest.most[lift], bound) * (sure < enough)]:
-        count += _lifted(block.lifts, model, item, _dot(shares, row, rest.by_item, item)) >= bound
+    rest, lift = block.rest, block.lifts.rows[model] if len(block.rest.order) > 1 else 0
+    count = sure = _first_below(shares, rest.least[lift], bound)
+    for item in rest.order[lift, sure : _first_below(shares, rest.most[lift], bound) * (sure < enough)]:
+        count += _lifted(block.lifts, model, item, _dot(shares, 0, rest.by_item, item)) >= bound
     return count
 
 
 @leaf
-def _rivals(
-    lifts: np.ndarray, model: int, items: np.ndarray, scores: np.ndarray, target: float, enough: int
-) -> tuple[int, int]:
-    """How many of these scores, once lifted, are above the target, and how many are at least level with it."""
-    high, low, higher, reaching = target + slack(target), target - slack(target), 0, 0
-    for start in range(0, len(scores), _STRETCH):
-        some, stretch = items[start:], scores[start : start + _STRETCH]
-        for place in range(len(stretch)):
-            score = _lifted(lifts, model, some[place], stretch[place])
-            higher, reaching = higher + (score > high), reaching + (score >= low)
-        if higher >= enough:
-            break
-    return higher, reaching
+def _mix(block: SparseBlock, model: int, terms: np.ndarray, items: np.ndarray, start: int, out: np.ndarray) -> None:
+    """A model's scores of the listed items from `start` on."""
+    out[:] = 0
+    for term in range(len(terms)):
+        weight, source = block.mix[model, term], terms[term, start:]
+        for place in range(len(out)):
+            out[place] += weight * source[place]
+    for place in range(len(out) if len(block.lifts.rows) else 0):
+        out[place] = _lifted(block.lifts, model, items[start + place], out[place])
+
+
+@leaf
+def _tally(scores: np.ndarray, targets: np.ndarray, sign: int, above: np.ndarray, level: np.ndarray) -> None:
+    for link, target in enumerate(targets):
+        high, low, higher, reaching = target + slack(target), target - slack(target), 0, 0
+        for place in range(len(scores) if target == target else 0):
+            higher, reaching = higher + (scores[place] > high), reaching + (scores[place] >= low)
+        above[link] += sign * higher
+        level[link] += sign * (reaching - higher)
+
+
+@leaf
+def _open_links(targets: np.ndarray, above: np.ndarray, horizon: int) -> int:
+    """How many links are still within the horizon. The target of any other becomes NaN, and is passed over."""
+    count = 0
+    for link in range(len(targets)):
+        targets[link] = targets[link] if above[link] < horizon else np.nan
+        count += above[link] < horizon
+    return count
 
 
 @compiled
@@ -159,40 +180,73 @@ def count_sparse_rivals(
 ) -> bool:
     """As `count_rivals`."""
     sums, is_listed, touched, scores = _workspace(block)
-    rests, lifts = np.empty(len(sums)), block.lifts
+    rests, spare, shares = np.empty_like(scores), np.empty(_STRETCH), np.empty((1, block.shares.shape[1]))
+    place_of, all_targets = np.empty(len(sums), np.int32), np.empty(link_starts[last] - link_starts[first])
     for row in range(first, last):
         own, count = _reach(block, row, sums, is_listed, touched, scores)
-        for place in range(count):
-            is_listed[touched[place]], rests[place] = False, _dot(block.shares, row, block.rest.by_item, touched[place])
-            scores[place] = _with_rest(scores[place], rests[place])
-            if scores[place] != scores[place]:
-                return False
-        for link in range(link_starts[row], link_starts[row + 1]):
-            item, found = link_items[link], 0
+        for term in range(len(scores)):
             for place in range(count):
-                found += (place + 1) * (touched[place] == item)
-            score = scores[found - 1] if found else _dot(block.shares, row, block.rest.by_item, item)
-            for at, model in enumerate(models):
-                target = _lifted(lifts, at, item, score)
-                higher, reaching = _rivals(lifts, at, touched[own:], scores[own:count], target, horizon)
-                if higher < horizon:  # add the rest of every item, less that of the items which are counted already
-                    twice_higher, twice_reaching = _rivals(lifts, at, touched, rests[:count], target, count + 1)
-                    high, enough = np.nextafter(target + slack(target), np.inf), horizon + count
-                    higher += _rest_reaching(block, row, at, high, enough) - twice_higher
-                    reaching += _rest_reaching(block, row, at, target - slack(target), enough) - twice_reaching
-                above[model, link], level[model, link] = higher, reaching - higher
+                rests[term, place] = _dot(
+                    block.shares, term * len(block.users) + row, block.rest.by_item, touched[place]
+                )
+                scores[term, place] = _with_rest(scores[term, place], rests[term, place])
+                if scores[term, place] != scores[term, place]:
+                    return False
+        for place in range(count):
+            place_of[touched[place]] = place
+        links = slice(link_starts[row], link_starts[row + 1])
+        items = link_items[links]
+        targets = all_targets[: len(items)]
+        for at, model in enumerate(models):
+            _mix_shares(block, at, row, shares[0])
+            higher, equal = above[model, links], level[model, links]
+            for link, item in enumerate(items):
+                if is_listed[item]:
+                    _mix(block, at, scores, touched, place_of[item], targets[link : link + 1])
+                else:
+                    targets[link] = _lifted(block.lifts, at, item, _dot(shares, 0, block.rest.by_item, item))
+            for start in range(own, count, _STRETCH):
+                stretch = spare[: count - start]
+                _mix(block, at, scores, touched, start, stretch)
+                _tally(stretch, targets, 1, higher, equal)
+                if not _open_links(targets, higher, horizon):
+                    break
+            if not _open_links(targets, higher, horizon):
+                continue
+            # The others are counted by their rest: that of every item, less that of the listed ones.
+            for start in range(0, count, _STRETCH):
+                stretch = spare[: count - start]
+                _mix(block, at, rests, touched, start, stretch)
+                _tally(stretch, targets, -1, higher, equal)
+            for link, target in enumerate(targets):
+                if target == target:
+                    more = _rest_reaching(
+                        block, shares, at, np.nextafter(target + slack(target), np.inf), horizon + count
+                    )
+                    higher[link] += more
+                    equal[link] += _rest_reaching(block, shares, at, target - slack(target), horizon + count) - more
+        for item in touched[:count]:
+            is_listed[item] = False
     return True
+
+
+@leaf
+def _mix_shares(block: SparseBlock, model: int, row: int, out: np.ndarray) -> None:
+    out[:] = 0
+    for term, weight in enumerate(block.mix[model]):
+        for vector in range(len(out)):
+            out[vector] += weight * block.shares[term * len(block.users) + row, vector]
 
 
 @compiled
 def keep_sparse_best(
     first: int, last: int, block: SparseBlock, precedence: np.ndarray, best_scores: np.ndarray, best_items: np.ndarray
 ) -> bool:
-    """As `keep_best`."""
-    sums, is_listed, touched, scores = _workspace(block)
-    rest, lifts, bounds = block.rest, block.lifts, block.rest.most[0]
+    """As `keep_best`, for one model of one term."""
+    sums, is_listed, touched, terms = _workspace(block)
+    rest, lifts, bounds, scores = block.rest, block.lifts, block.rest.most[0], terms[0]
     for row in range(first, last):
-        own, count = _reach(block, row, sums, is_listed, touched, scores)
+        own, count = _reach(block, row, sums, is_listed, touched, terms)
         floor, listed, items = -np.inf, best_scores[row], best_items[row]
         most = _dot(block.shares, row, bounds, 0)
         for place in range(own, count):

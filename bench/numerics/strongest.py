@@ -8,6 +8,7 @@ from bench.numerics.sparse_rows import joined
 from bench.numerics.threads import Rows, compiled, in_parallel, rows_of
 
 Divisor = tuple[np.ndarray, np.ndarray, float]  # entry (i, j) is divided by `rows[i] · columns[j] + constant`
+_LEAST = 1e-300  # above 0
 
 
 def room_for_ties(size: int) -> int:
@@ -39,13 +40,14 @@ def strongest(matrix: sp.csr_array, size: int, ties: bool = True) -> sp.csr_arra
     """Each row's `size` largest entries."""
     if np.diff(matrix.indptr).max(initial=0) <= size:
         return matrix
-    rows = matrix.shape[0]
-    return strongest_products(sp.eye_array(rows, format="csr"), matrix, size, np.full(rows, -1), ties=ties)
+    room = room_for_ties(size) if ties else size
+    return joined(in_parallel(_cut, matrix.shape[0], rows_of(matrix), size, room, pieces=1), matrix.shape)
 
 
 def strongest_of_dense(scores: np.ndarray, size: int) -> sp.csr_array:
     """Each dense row's `size` largest positive scores, less ties across the last place."""
-    return joined(in_parallel(_strongest_of_dense, len(scores), scores, size, pieces=1), scores.shape)
+    rows = np.arange(len(scores) + 1) * scores.shape[1], np.empty(0, np.uint32), scores.ravel()
+    return joined(in_parallel(_cut, len(scores), rows, size, size, pieces=1), scores.shape)
 
 
 def padded_columns(matrix: sp.csr_array, width: int) -> np.ndarray:
@@ -56,16 +58,18 @@ def padded_columns(matrix: sp.csr_array, width: int) -> np.ndarray:
 
 
 @compiled
-def _strongest_of_dense(
-    first: int, last: int, scores: np.ndarray, size: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    columns, values = np.empty((last - first) * size, np.int32), np.empty((last - first) * size)
+def _cut(first: int, last: int, rows: Rows, size: int, room: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Rows with no list of columns are dense."""
+    starts, old_columns, old_values = rows
+    most = np.minimum(np.diff(starts[first : last + 1]).astype(np.int64), room).sum() + 1
+    columns, values = np.empty(most, np.int32), np.empty(most)
     spare, counts, used = np.empty(2 * size + 2), np.zeros(last - first, np.int64), 0
     for row in range(first, last):
-        floor, before = _floor(scores[row], size, size, spare), used
-        for column, score in enumerate(scores[row]):
-            if score >= floor:
-                columns[used], values[used] = column, score
+        own, before = old_values[starts[row] : starts[row + 1]], used
+        floor = _floor(own, size, room, spare)
+        for place, value in enumerate(own):
+            if value >= floor:
+                columns[used], values[used] = old_columns[starts[row] + place] if len(old_columns) else place, value
                 used += 1
         counts[row - first] = used - before
     return counts, columns[:used], values[:used]
@@ -74,8 +78,10 @@ def _strongest_of_dense(
 @compiled
 def _floor(values: np.ndarray, size: int, room: int, spare: np.ndarray) -> float:
     """The least value to keep."""
+    if len(values) <= size:
+        return _LEAST
     last = _kth_largest(values, size, spare)
-    floor, reaching = max(last * (1 - TIE_TOLERANCE), 1e-300), 0
+    floor, reaching = max(last * (1 - TIE_TOLERANCE), _LEAST), 0
     for place in range(len(values)):
         reaching += values[place] >= floor
     return floor if reaching <= room else last * (1 + TIE_TOLERANCE)

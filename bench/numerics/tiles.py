@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
@@ -42,6 +43,16 @@ class Query:
             yield order[start : start + size]
 
 
+class Lifts(NamedTuple):
+    """A factor for each item, which multiplies a positive score and divides a negative one."""
+
+    factors: np.ndarray  # rows × items; the same array in every tile
+    rows: np.ndarray  # the row of each model
+
+
+NO_LIFTS = Lifts(np.empty((0, 0)), np.empty(0, np.int64))
+
+
 @dataclass(frozen=True)
 class Tile:
     """Scores of `query.users[start:]` for some items, under some models. Valid until the next tile is asked for.
@@ -54,30 +65,36 @@ class Tile:
     terms: np.ndarray  # users × terms × items
     mix: np.ndarray = field(default_factory=lambda: np.ones((1, 1)))  # models × terms
     items: np.ndarray | None = None  # a block from `query.item_blocks`; unset, all items
-    lifts: np.ndarray | None = None  # models × all items: multiplies a positive score, and divides a negative one
+    lifts: Lifts | None = None  # of all items
 
 
 @dataclass(frozen=True)
 class Sparse:
     """Scores of `query.users[start:]`, as `left @ right + shares @ rest`, with no dense row.
 
-    `rest` is a few non-negative vectors, such as popularity, that order the items which a user does not reach.
+    `rest` is a few non-negative vectors, such as popularity, that order the items which a user does not reach. For a
+    grid, the rows are every user's first term, then every user's second, and so on, which are mixed as in `Tile`.
     """
 
     left: sp.csr_array
     right: sp.csr_array
     rest: np.ndarray | None = None  # vectors × items; the same array in every tile, since it is sorted once
-    shares: np.ndarray | None = None  # users × vectors, none negative
-    lifts: np.ndarray | None = None  # as in `Tile`
-    models: Sequence[int] = (0,)  # which differ only in their lifts
+    shares: np.ndarray | None = None  # rows × vectors; no model's are negative
+    lifts: Lifts | None = None
+    mix: np.ndarray = field(default_factory=lambda: np.ones((1, 1)))
+    models: Sequence[int] = (0,)
     start: int = 0
+
+    @property
+    def n_users(self) -> int:
+        return self.left.shape[0] // self.mix.shape[1]
 
     def is_crowded(self) -> bool:
         """Whether users reach so much that dense rows are quicker."""
         return bool(_SPARSE_STEP_COST * steps_by_row(self.left, self.right).mean() > self.right.shape[1])
 
-    def dense(self, rows: slice = slice(None)) -> np.ndarray:
-        """The scores before any lift."""
+    def dense(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """Some rows, before any mix or lift."""
         scores = sparse_sparse(self.left[rows], self.right)
         if self.rest is not None and self.shares is not None:
             scores += (rest := self.shares[rows] @ self.rest)
@@ -85,7 +102,9 @@ class Sparse:
         return scores
 
     def dense_tiles(self) -> Iterator[Tile]:
-        mix = np.ones((len(self.models), 1))
-        for start, rows in Query(np.arange(self.left.shape[0]), self.right.shape[1]).user_blocks():
-            scores = self.dense(slice(start, start + len(rows)))
-            yield Tile(self.models, self.start + start, scores[:, None], mix, lifts=self.lifts)
+        depth = self.mix.shape[1]
+        for start, users in Query(np.arange(self.n_users), self.right.shape[1]).user_blocks(depth):
+            terms = self.dense(np.add.outer(users, self.n_users * np.arange(depth)).ravel())
+            yield Tile(
+                self.models, self.start + start, terms.reshape(len(users), depth, -1), self.mix, None, self.lifts
+            )
