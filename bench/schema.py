@@ -1,7 +1,7 @@
 """Settings are frozen dataclasses that check themselves, on the command line and in Python alike."""
 
 import dataclasses
-from typing import Any, TypeVar, dataclass_transform
+from typing import Any, Literal, TypeVar, dataclass_transform
 
 import pydantic
 
@@ -31,10 +31,11 @@ class Range:
             raise ValueError("a range needs low below high, and above 0 if log is set")
 
 
-def tuned(*grid: Any, costly: bool = False) -> Any:
+def tuned(*grid: Any, costly: bool | Literal["if large"] = False) -> Any:
     """A parameter that, when left unset, is chosen on validation links: from some values, or from one `Range`.
 
     If each value needs a `costly` fit of its own, the search climbs from the middle one rather than try them all.
+    With "if large", it does so only where the data has over 50,000 users and as many items.
     """
     values = grid[0] if isinstance(grid[0], Range) else grid
     return dataclasses.field(default=None, metadata={"grid": values, "costly": costly})

@@ -1,5 +1,6 @@
 """Protocols, searches and training."""
 
+import itertools
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,6 +10,7 @@ from test_evaluation import GRAPH, Fixed
 
 import bench
 from bench import BenchError, Evaluation, Holdout, Range, Search, Tuned
+from bench.evaluation import pace, parameters
 from bench.evaluation.metrics import HeldOut
 from bench.evaluation.ranks import rank_links
 from bench.evaluation.search import by_alternating, by_climbing
@@ -17,7 +19,9 @@ from bench.methods.absorbing import Absorbing
 from bench.methods.cosine import Cosine
 from bench.methods.ease import Ease
 from bench.methods.popularity import Popularity
+from bench.methods.pure_svd import PureSvd
 from bench.methods.utility import Utility
+from bench.numerics import tiles
 from bench.report.items import items_of
 from bench.report.render import files
 from bench.testing import awkward_graph
@@ -153,6 +157,13 @@ def test_only_a_methods_own_costly_grid_is_climbed():
     assert tried(Ease()) < tried(Ease(), kind="grid") == tried(listed) == 9
 
 
+def test_the_rank_of_pure_svd_is_climbed_only_on_large_data(monkeypatch):
+    whole = bench.compare(GRAPH, [PureSvd()], repeats=1)["tuning"]
+    monkeypatch.setattr(parameters, "_LARGE_SIDE", 10)
+    climbed = bench.compare(GRAPH, [PureSvd()], repeats=1)["tuning"]
+    assert len(climbed) < len(whole) == 8
+
+
 def test_tuning_ranks_a_sample_of_users_that_is_the_same_for_all_methods(monkeypatch):
     asked, scores = [], Validation.scores
     monkeypatch.setattr(Validation, "scores", lambda self, models: asked.append(self.links) or scores(self, models))
@@ -264,3 +275,13 @@ def test_a_method_that_expects_to_take_too_long_is_left_out_with_its_estimate():
         results = bench.compare(awkward_graph(), [Slow(), Popularity()], repeats=1, most_minutes=100)
     assert set(results["metrics"]["method"]) == {"Popularity"}
     assert not bench.compare(awkward_graph(), [Slow()], repeats=1, most_minutes=121).facts["skipped"]
+
+
+def test_a_ranking_whose_pace_is_too_slow_is_stopped_with_its_estimate(monkeypatch):
+    monkeypatch.setattr(tiles, "TILE_CELLS", 1)
+    monkeypatch.setattr(pace, "perf_counter", itertools.count(step=600).__next__)  # ten minutes for each tile
+    settings = {"protocol": "standard", "repeats": 1}
+    with pytest.warns(UserWarning, match=r"EASE is left out: it would take about \d+ min to rank for \d+ users"):
+        results = bench.compare(GRAPH, [Ease(ridge=1), Popularity()], most_minutes=5, **settings)
+    assert set(results["metrics"]["method"]) == {"Popularity"}
+    assert not bench.compare(GRAPH, [Ease(ridge=1)], most_minutes=500, **settings).facts["skipped"]

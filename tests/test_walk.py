@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import dense
 import numpy as np
@@ -8,9 +9,12 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import bench
+from bench.data.splits import Links
+from bench.evaluation.ranks import query_for, rank_links
 from bench.methods.absorbing import Absorbing
 from bench.methods.cosine import Cosine
 from bench.methods.monte_carlo import MonteCarlo
+from bench.numerics import propagation
 from bench.numerics.push import Push
 from bench.numerics.spread import Spread
 from bench.numerics.sweep import Sweep
@@ -125,3 +129,14 @@ def test_simulation_follows_its_seed():
     first, again, other = (m.fit(GRAPH).score(EVERYONE) for m in (method, method, replace(method, seed=2)))
     assert np.array_equal(first, again)
     assert not np.array_equal(first, other)
+
+
+def test_more_users_than_one_sweep_holds_take_several_and_rank_alike(monkeypatch):
+    model, links = Absorbing(alpha=0.7, beta=3).fit(GRAPH), Links(*np.nonzero(GRAPH.owned.toarray() == 0))
+    plain = rank_links([SimpleNamespace(score=model.score)], GRAPH, links)
+    monkeypatch.setattr(propagation, "_by_users", lambda *_, **__: None)
+    monkeypatch.setattr(propagation, "_MOST_SWEPT_CELLS", 7 * GRAPH.n_items)
+    monkeypatch.setattr(propagation, "LANES", 1)
+    assert len({tile.start for tile in model.tiles([model], query_for(GRAPH, links))}) > 1
+    swept = rank_links([model], GRAPH, links)
+    assert np.array_equal([swept.above, swept.tied], [plain.above, plain.tied])

@@ -17,6 +17,7 @@ from bench.schema import Range
 from bench.scoring import Method, label_of
 
 MOST_GRID_POINTS = 5000
+_LARGE_SIDE = 50_000
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,7 @@ class Tuned:
     method: Any
     grid: Mapping[str, Sequence[Any] | Range] = field(default_factory=dict)
     label: str = ""
+    on_large_data: bool = field(default=False, repr=False)
 
     def __post_init__(self) -> None:
         if not _is_method(self.method):
@@ -85,7 +87,8 @@ class Tuned:
                 found[name] = Axis(axis.values, between=True, is_range=True, log=tried.log, whole=whole)
             else:
                 own = name not in self.grid and not listed  # values that a user lists are all tried, and no others
-                costly = own and spec.metadata.get("costly", False)
+                when = spec.metadata.get("costly", False)
+                costly = own and (self.on_large_data if when == "if large" else when)
                 found[name] = Axis(axis.values, between=own and axis.is_numeric, whole=whole, costly=costly)
         return found
 
@@ -103,13 +106,14 @@ class Tuned:
     def suited_to(self, graph: Graph) -> "Tuned":
         """A method may settle for less on some data, as EASE does where memory is short. Its label then says so."""
         *wrappers, base = layers(self.method)
+        large = min(graph.n_users, graph.n_items) > _LARGE_SIDE
         if not hasattr(base, "suited_to"):
-            return self
+            return dataclasses.replace(self, on_large_data=large)
         method, caveat = base.suited_to(graph)
         for wrapper, inner in zip(wrappers[::-1], layers(self.method)[::-1], strict=False):
             field_name = next(name for name, value in vars(wrapper).items() if value is inner)
             method = dataclasses.replace(wrapper, **{field_name: method})
-        return Tuned(method, self.grid, self.label + f" ({caveat})" * bool(caveat))
+        return Tuned(method, self.grid, self.label + f" ({caveat})" * bool(caveat), large)
 
     def aimed(self, evaluation: Evaluation) -> "Tuned":
         """A method that learns for an objective takes from the protocol the settings that it names in `aims`."""

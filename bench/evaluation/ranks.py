@@ -10,8 +10,10 @@ import numpy as np
 from bench.data.graph import Graph, id_ranks
 from bench.data.splits import Links
 from bench.errors import BadScores
+from bench.evaluation.pace import Pace
 from bench.numerics.ranks import Block, count_rivals, keep_best
-from bench.numerics.sparse_ranks import SortedRest, SparseBlock, count_sparse_rivals, keep_sparse_best
+from bench.numerics.rest import SortedRest
+from bench.numerics.sparse_ranks import SparseBlock, count_sparse_rivals, keep_sparse_best
 from bench.numerics.threads import in_parallel, rows_of
 from bench.numerics.tiles import NO_LIFTS, Query, Sparse, Tile
 from bench.scoring import Model, tiles_of
@@ -76,7 +78,7 @@ def _precedence(seen: Graph) -> np.ndarray:
     return seen.shared("precedence", lambda: np.lexsort((id_ranks(seen.items), -seen.owners)).argsort())
 
 
-def scan(models: Sequence[Model], query: Query, *tallies: Rivals | Best) -> None:
+def scan(models: Sequence[Model], query: Query, *tallies: Rivals | Best, pace: Pace | None = None) -> None:
     """Score models of one basis once, and add each tile to every tally."""
     everything, rests = np.arange(query.n_items), _Rests(tallies[0].seen)
     for tile in tiles_of(models, query):
@@ -89,6 +91,8 @@ def scan(models: Sequence[Model], query: Query, *tallies: Rivals | Best) -> None
             added = [each.add(part, _block(part, query, each.seen, everything)) for part in dense for each in tallies]
         if not all(added):
             raise BadScores("returned NaN scores; give 0 or -inf to what it cannot score")
+        if pace:
+            pace.add(tile.cells / (len(query.users) * query.n_items))
 
 
 def _block(tile: Tile, query: Query, seen: Graph, everything: np.ndarray) -> Block:

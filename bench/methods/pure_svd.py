@@ -10,7 +10,7 @@ from bench.methods.linear import Capped, Linear
 from bench.methods.models import Factors
 from bench.numerics.gram import most_owned
 from bench.numerics.products import sparse_dense
-from bench.numerics.singular import leading_singular, projection, singular_bytes, whole_rank
+from bench.numerics.singular import leading_singular, projection, singular_bytes, singular_seconds, whole_rank
 from bench.schema import require_set, schema, tuned
 
 _RANKS = 2, 6, 16, 40, 100, 250, 600, 1200
@@ -31,7 +31,7 @@ class PureSvd(Linear):
     Cremonesi, Koren and Turrin, "Performance of Recommender Algorithms on Top-N Recommendation Tasks", RecSys 2010.
     """
 
-    rank: PositiveInt | None = tuned(*_RANKS)
+    rank: PositiveInt | None = tuned(*_RANKS, costly="if large")
 
     @property
     def label(self) -> str:
@@ -40,6 +40,9 @@ class PureSvd(Linear):
     def exact_bytes(self, graph: Graph) -> float:
         rank = min(self.rank or max(_RANKS), self.side(graph))
         return singular_bytes(graph.owned.shape, rank) + 16 * rank * (graph.n_users + graph.n_items)
+
+    def seconds(self, graph: Graph) -> float:
+        return 0.0 if self.suited_to(graph)[1] else singular_seconds(graph.owned, self.rank or max(_RANKS))
 
     def fit(self, graph: Graph) -> Factors | Capped:
         require_set(self)

@@ -10,9 +10,10 @@ from pydantic import PositiveInt
 from bench.data.graph import Graph
 from bench.methods.common import absorption, reused
 from bench.numerics.products import inverse, scaled, sparse_dense, stochastic
-from bench.numerics.singular import leading_singular, product_components, whole_rank
+from bench.numerics.singular import leading_singular, product_components, singular_seconds, whole_rank
 from bench.schema import require_set, schema, tuned
 
+_RANKS = 2, 4, 8, 16, 32, 64, 128, 256
 _EMPTY = 1e-13  # a row or column sum below this is rounding
 
 
@@ -34,7 +35,7 @@ class Spectral:
     """
 
     matrix: Literal["G", "UtG", "UG"] = "G"
-    rank: PositiveInt | None = tuned(2, 4, 8, 16, 32, 64, 128, 256)
+    rank: PositiveInt | None = tuned(*_RANKS)
     scaling: bool = True  # by row and column sums to the power -1/2, before and after the decomposition
     distance: Literal["euclidean", "cosine", "dot"] = "euclidean"
     counts: bool = False
@@ -42,6 +43,9 @@ class Spectral:
     @property
     def label(self) -> str:
         return "Spectral-A" if self.matrix == "G" else "Spectral-B"
+
+    def seconds(self, graph: Graph) -> float:
+        return singular_seconds(graph.owned, self.rank or max(_RANKS))
 
     def fit(self, graph: Graph) -> "Embedding":
         require_set(self)

@@ -1,6 +1,6 @@
 """The propagation operator: some users' rows of a polynomial `Σ cₖ UᵏG`, with no decomposition.
 
-It takes whichever of three ways needs the fewest steps. Each fills `out[user, slot] = Σₖ mix[slot, k] · (UᵏG)[user]`,
+It takes whichever way needs the fewest steps. Each dense way fills `out[user, slot] = Σₖ mix[slot, k] · (UᵏG)[user]`,
 where `mix` is one row of coefficients, or the identity, which gives every hop's term for a grid to share.
 """
 
@@ -24,6 +24,7 @@ _LANE_STEP_COST = 1.5  # in steps of a push
 _TRANSPOSING_COST = 5  # for each link
 _LARGE_CATALOGUE = 5000
 _SPARSE_REACH = 0.4  # steps for each item, up to which a walk does without a dense row
+_MOST_SWEPT_CELLS = 50 * TILE_CELLS  # more users than fit here take several sweeps
 _CACHED_NODES = 100_000
 _MOST_SHARED_HOPS = 32  # past this, holding every hop's term costs more than walking again for each polynomial
 
@@ -52,11 +53,11 @@ def propagated_tiles(chain: Chain, polynomials: Sequence[np.ndarray], query: Que
             yield from _tiles(chain, row[None], query, Tile([place], 0, np.empty(0)))
 
 
-def _by_users(chain: Chain, mix: np.ndarray, users: np.ndarray, can_sweep: bool = True) -> Push | Spread | None:
+def _by_users(chain: Chain, mix: np.ndarray, users: np.ndarray, sweeps: int = 1) -> Push | Spread | None:
     """The cheaper way to go outwards from these users, or None if sweeping over all users is cheaper still."""
     (nodes, items), (slots, depth), links = chain.absorption.shape, mix.shape, chain.steps.nnz
     hops = _LANE_STEP_COST * depth * (links + 3 * nodes)
-    sweep = hops * -(-items // LANES) if can_sweep else np.inf
+    sweep = sweeps * hops * -(-items // LANES)
     ending = _LANE_STEP_COST * slots * (chain.absorption.nnz + 6 * items)
     spread = (hops + ending) * -(-len(users) // LANES) + _TRANSPOSING_COST * links
     push, rival = Push(chain, mix), min(sweep, spread)
@@ -71,8 +72,9 @@ def _by_users(chain: Chain, mix: np.ndarray, users: np.ndarray, can_sweep: bool 
 def _tiles(chain: Chain, mix: np.ndarray, query: Query, blank: Tile) -> Iterator[Tile]:
     slots, users, nodes, least = len(mix), query.users, len(chain.jumps), 2 * thread_count() * LANES
     width = min(query.n_items, max(least, 2 * TILE_CELLS // (slots * max(len(users), 1)) // least * least))
-    cells = len(users) * slots * max(width, len(query.first_items))
-    if outwards := _by_users(chain, mix, users, can_sweep=cells <= max(50 * TILE_CELLS, 2 * len(users) * least)):
+    widest = slots * max(width, len(query.first_items))
+    at_once = max(1, len(users) if widest <= 2 * least else min(len(users), _MOST_SWEPT_CELLS // widest))
+    if outwards := _by_users(chain, mix, users, sweeps=-(-len(users) // at_once)):
         buffer = np.empty(0)
         for start, block in query.user_blocks(slots, least // 2 if isinstance(outwards, Spread) else 8):
             buffer = buffer[: len(block)] if len(buffer) else np.empty((len(block), slots, query.n_items))
@@ -81,9 +83,11 @@ def _tiles(chain: Chain, mix: np.ndarray, query: Query, blank: Tile) -> Iterator
         return
     # A sweep beyond the cache is bound by memory traffic, which single precision halves.
     precision = np.float32 if query.rough and nodes > _CACHED_NODES else np.float64
-    require_memory(np.dtype(precision).itemsize * (cells + least * nodes), "sweeping over every user")
-    sweep, buffer = Sweep(chain, mix, precision), np.empty(cells, precision)
-    for items in query.item_blocks(width):
-        terms = buffer[: len(users) * slots * len(items)].reshape(len(users), slots, len(items))
-        sweep(users, terms, items)
-        yield replace(blank, terms=terms, items=items)
+    require_memory(np.dtype(precision).itemsize * (at_once * widest + least * nodes), "sweeping over every user")
+    sweep, buffer = Sweep(chain, mix, precision), np.empty(at_once * widest, precision)
+    for start in range(0, len(users), at_once):
+        some = users[start : start + at_once]
+        for items in query.item_blocks(width):
+            terms = buffer[: len(some) * slots * len(items)].reshape(len(some), slots, len(items))
+            sweep(some, terms, items)
+            yield replace(blank, start=start, terms=terms, items=items)

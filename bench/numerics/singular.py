@@ -52,6 +52,12 @@ def singular_bytes(shape: tuple[int, int], rank: int) -> float:
     return 8 * ((3 if _every_pair(side, rank) else 1.5) * side**2 + 2 * shape[1] * rank)
 
 
+def singular_seconds(matrix: sp.csr_array, rank: int) -> float:
+    """Roughly, on two cores. A dense decomposition is too quick to count."""
+    side, width = min(matrix.shape), block_width(rank)
+    return _iterates(side, rank) * width * ((matrix.nnz + sum(matrix.shape)) / 2e7 + width * side / 1e9)
+
+
 def _iterates(side: int, rank: int) -> bool:
     return side > max(_DENSE_SIDE, 4 * rank)
 

@@ -5,56 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from bench.numerics.ranks import offer, slack
+from bench.numerics.rest import SortedRest, dot, lifted, rest_reaching
 from bench.numerics.sparse_rows import add_product_row
-from bench.numerics.threads import Rows, compiled, in_parallel, leaf
+from bench.numerics.threads import Rows, compiled, leaf
 from bench.numerics.tiles import CANCELLED, Lifts
 
 _STRETCH = 256  # scores that are counted between two looks at the horizon
-
-
-class SortedRest(NamedTuple):
-    """The vectors of `Sparse.rest`, and under each lift an order of the items that lets a search stop early."""
-
-    by_item: np.ndarray  # items × vectors, before any lift
-    order: np.ndarray  # lifts × items
-    least: np.ndarray  # each lifted vector's minimum up to a place in the order
-    most: np.ndarray  # its maximum from that place on
-    precedence: np.ndarray  # the lowest from that place on
-
-    @staticmethod
-    def of(rest: np.ndarray, lifts: np.ndarray | None, precedence: np.ndarray) -> "SortedRest":
-        by_item, sums = np.ascontiguousarray(rest.T, np.float64), rest.sum(axis=0)
-        lifts, by_precedence = np.ones((1, len(sums))) if lifts is None else lifts, precedence.argsort()
-        order = by_precedence[(-sums * lifts)[:, by_precedence].argsort(kind="stable")].copy()
-        least, most = np.empty((2, *order.shape, len(rest)))
-        lowest = np.empty_like(order)
-        in_parallel(_bounds, len(order), by_item, lifts, precedence, order, least, most, lowest, pieces=1)
-        return SortedRest(by_item, order, least, most, lowest)
-
-
-@compiled
-def _bounds(
-    first: int,
-    last: int,
-    by_item: np.ndarray,
-    lifts: np.ndarray,
-    precedence: np.ndarray,
-    order: np.ndarray,
-    least: np.ndarray,
-    most: np.ndarray,
-    lowest: np.ndarray,
-) -> None:
-    items, vectors = by_item.shape
-    for lift in range(first, last):
-        for place, item in enumerate(order[lift]):
-            lowest[lift, place] = precedence[item]
-            for vector in range(vectors):
-                most[lift, place, vector] = value = by_item[item, vector] * lifts[lift, item]
-                least[lift, place, vector] = min(value, least[lift, place - 1, vector]) if place else value
-        for place in range(items - 2, -1, -1):
-            lowest[lift, place] = min(lowest[lift, place], lowest[lift, place + 1])
-            for vector in range(vectors):
-                most[lift, place, vector] = max(most[lift, place, vector], most[lift, place + 1, vector])
 
 
 class SparseBlock(NamedTuple):
@@ -68,14 +24,6 @@ class SparseBlock(NamedTuple):
     rest: SortedRest
     users: np.ndarray
     owned: Rows
-
-
-@leaf
-def _dot(shares: np.ndarray, row: int, table: np.ndarray, place: int) -> float:
-    total = 0.0
-    for vector in range(shares.shape[1]):
-        total += shares[row, vector] * table[place, vector]
-    return total
 
 
 @compiled
@@ -94,7 +42,7 @@ def _reach(
     own = items[starts[block.users[row]] : starts[block.users[row] + 1]]
     for place, item in enumerate(own):
         touched[place], is_listed[item] = item, True
-    count = len(own)
+    count = np.int64(len(own))
     for term in range(len(scores)):
         before, at = count, term * len(block.users) + row
         count = np.int64(add_product_row(block.left, block.right, at, sums, is_listed, touched, np.uint64(count)))
@@ -110,31 +58,6 @@ def _with_rest(score: float, rest: float) -> float:
 
 
 @leaf
-def _lifted(lifts: Lifts, model: int, item: int, score: float) -> float:
-    factor = lifts.factors[lifts.rows[model], item] if len(lifts.rows) else 1.0
-    return score * factor if score >= 0 else score / factor
-
-
-@leaf
-def _first_below(shares: np.ndarray, falling: np.ndarray, bound: float) -> int:
-    low, high = 0, len(falling)
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (low, middle) if _dot(shares, 0, falling, middle) < bound else (middle + 1, high)
-    return low
-
-
-@leaf
-def _rest_reaching(block: SparseBlock, shares: np.ndarray, model: int, bound: float, enough: int) -> int:
-    """How many of all the items have a rest of at least `bound`. Past `enough`, it is only a lower bound."""
-    rest, lift = block.rest, block.lifts.rows[model] if len(block.rest.order) > 1 else 0
-    count = sure = _first_below(shares, rest.least[lift], bound)
-    for item in rest.order[lift, sure : _first_below(shares, rest.most[lift], bound) * (sure < enough)]:
-        count += _lifted(block.lifts, model, item, _dot(shares, 0, rest.by_item, item)) >= bound
-    return count
-
-
-@leaf
 def _mix(block: SparseBlock, model: int, terms: np.ndarray, items: np.ndarray, start: int, out: np.ndarray) -> None:
     """A model's scores of the listed items from `start` on."""
     out[:] = 0
@@ -143,7 +66,7 @@ def _mix(block: SparseBlock, model: int, terms: np.ndarray, items: np.ndarray, s
         for place in range(len(out)):
             out[place] += weight * source[place]
     for place in range(len(out) if len(block.lifts.rows) else 0):
-        out[place] = _lifted(block.lifts, model, items[start + place], out[place])
+        out[place] = lifted(block.lifts, model, items[start + place], out[place])
 
 
 @leaf
@@ -154,6 +77,24 @@ def _tally(scores: np.ndarray, targets: np.ndarray, sign: int, above: np.ndarray
             higher, reaching = higher + (scores[place] > high), reaching + (scores[place] >= low)
         above[link] += sign * higher
         level[link] += sign * (reaching - higher)
+
+
+@leaf
+def _tally_rest(
+    block: SparseBlock,
+    model: int,
+    shares: np.ndarray,
+    targets: np.ndarray,
+    enough: int,
+    above: np.ndarray,
+    level: np.ndarray,
+) -> None:
+    for link, target in enumerate(targets):
+        if target == target:
+            high, low = np.nextafter(target + slack(target), np.inf), target - slack(target)
+            higher = rest_reaching(block.rest, block.lifts, model, shares, high, enough)
+            above[link] += higher
+            level[link] += rest_reaching(block.rest, block.lifts, model, shares, low, enough) - higher
 
 
 @leaf
@@ -186,7 +127,7 @@ def count_sparse_rivals(
         own, count = _reach(block, row, sums, is_listed, touched, scores)
         for term in range(len(scores)):
             for place in range(count):
-                rests[term, place] = _dot(
+                rests[term, place] = dot(
                     block.shares, term * len(block.users) + row, block.rest.by_item, touched[place]
                 )
                 scores[term, place] = _with_rest(scores[term, place], rests[term, place])
@@ -204,7 +145,7 @@ def count_sparse_rivals(
                 if is_listed[item]:
                     _mix(block, at, scores, touched, place_of[item], targets[link : link + 1])
                 else:
-                    targets[link] = _lifted(block.lifts, at, item, _dot(shares, 0, block.rest.by_item, item))
+                    targets[link] = lifted(block.lifts, at, item, dot(shares, 0, block.rest.by_item, item))
             for start in range(own, count, _STRETCH):
                 stretch = spare[: count - start]
                 _mix(block, at, scores, touched, start, stretch)
@@ -218,13 +159,7 @@ def count_sparse_rivals(
                 stretch = spare[: count - start]
                 _mix(block, at, rests, touched, start, stretch)
                 _tally(stretch, targets, -1, higher, equal)
-            for link, target in enumerate(targets):
-                if target == target:
-                    more = _rest_reaching(
-                        block, shares, at, np.nextafter(target + slack(target), np.inf), horizon + count
-                    )
-                    higher[link] += more
-                    equal[link] += _rest_reaching(block, shares, at, target - slack(target), horizon + count) - more
+            _tally_rest(block, at, shares, targets, horizon + count, higher, equal)
         for item in touched[:count]:
             is_listed[item] = False
     return True
@@ -248,22 +183,22 @@ def keep_sparse_best(
     for row in range(first, last):
         own, count = _reach(block, row, sums, is_listed, touched, terms)
         floor, listed, items = -np.inf, best_scores[row], best_items[row]
-        most = _dot(block.shares, row, bounds, 0)
+        most = dot(block.shares, row, bounds, 0)
         for place in range(own, count):
-            if not (_lifted(lifts, 0, touched[place], scores[place]) + most < floor and most < floor):
-                score = _with_rest(scores[place], _dot(block.shares, row, rest.by_item, touched[place]))
-                score = _lifted(lifts, 0, touched[place], score)
+            if not (lifted(lifts, 0, touched[place], scores[place]) + most < floor and most < floor):
+                score = _with_rest(scores[place], dot(block.shares, row, rest.by_item, touched[place]))
+                score = lifted(lifts, 0, touched[place], score)
                 if score != score:
                     return False
                 if score >= floor:
                     floor = offer(touched[place], score, precedence, listed, items)
         for place, item in enumerate(rest.order[0]):
-            most = _dot(block.shares, row, bounds, place)
+            most = dot(block.shares, row, bounds, place)
             can_only_tie = most - slack(most) <= listed[-1]
             if most < floor or (can_only_tie and rest.precedence[0, place] > precedence[items[-1]]):
                 break
             if not is_listed[item]:
-                score = _lifted(lifts, 0, item, _dot(block.shares, row, rest.by_item, item))
+                score = lifted(lifts, 0, item, dot(block.shares, row, rest.by_item, item))
                 floor = offer(item, score, precedence, listed, items)
         for item in touched[:count]:
             is_listed[item] = False

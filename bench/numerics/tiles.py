@@ -67,6 +67,10 @@ class Tile:
     items: np.ndarray | None = None  # a block from `query.item_blocks`; unset, all items
     lifts: Lifts | None = None  # of all items
 
+    @property
+    def cells(self) -> int:
+        return self.terms.shape[0] * self.terms.shape[2]
+
 
 @dataclass(frozen=True)
 class Sparse:
@@ -88,6 +92,10 @@ class Sparse:
     @property
     def n_users(self) -> int:
         return self.left.shape[0] // self.mix.shape[1]
+
+    @property
+    def cells(self) -> int:
+        return self.n_users * self.right.shape[1]
 
     def is_crowded(self) -> bool:
         """Whether users reach so much that dense rows are quicker."""

@@ -12,6 +12,7 @@ from bench.data.splits import Holdout, Links, Split
 from bench.errors import Infeasible
 from bench.evaluation.lists import of_lists
 from bench.evaluation.metrics import OF_LISTS, Evaluation
+from bench.evaluation.pace import Pace
 from bench.evaluation.parameters import Tuned, layers, parameters
 from bench.evaluation.protocol import PARTS, Name, Protocol
 from bench.evaluation.ranks import Best, Rivals, query_for, scan
@@ -127,7 +128,8 @@ class Attempt:
         evaluation, links, known = self.evaluation, split.links(split.test), split.known
         query, rivals = query_for(known, links), Rivals(known, links, 1, evaluation.ties == "index")
         best = Best(known, len(query.users), max(evaluation.cutoffs))
-        trial.costs["score_seconds"] = timed(lambda: scan([model], query, rivals, best))[1]
+        pace = Pace(self.most_minutes or np.inf, len(query.users))
+        trial.costs["score_seconds"] = timed(lambda: scan([model], query, rivals, best, pace=pace))[1]
         trial.ranks = np.vstack([rivals.above, rivals.tied])
         trial.of_lists = {name: of_lists(name, best.items, known) for name in evaluation.names(OF_LISTS)}
 
@@ -154,7 +156,7 @@ class UnderProtocol(OnData):
     """The settings of a study that tunes methods."""
 
     methods: Annotated[list[Tuned], Field(min_length=1)]
-    most_minutes: PositiveFloat | None = None  # a method that expects one fit to take longer is left out
+    most_minutes: PositiveFloat | None = None  # a method whose fit or whose ranking would take longer is left out
 
     def entries(self, graph: Graph, context: Context) -> list[Tuned]:
         """The methods as they will run on this data. Any that will be slow says so now."""

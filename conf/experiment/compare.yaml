@@ -30,3 +30,4 @@ defaults:
       - learned
 
 study: bench.studies.ranking.Ranking
+most_minutes: 30
