@@ -40,7 +40,7 @@ class Files(Reading):
             owning.frame if owning else None,
             linking.frame if linking else None,
             self.direction or ("directed" if signed else "mutual"),
-            name=self.name or _named_after(self.social if self.interactions is None else self.interactions),
+            name=self.name or named_after(self.social if self.interactions is None else self.interactions),
             checksums={name: digest for table in tables for name, digest in table.checksums.items()},
             notes=[note for table in tables for note in table.notes],
             reading=options,
@@ -49,7 +49,7 @@ class Files(Reading):
         return replace(graph, notes=notes, titles=titles_of(graph.items, [table.frame for table in tables]))
 
 
-def _named_after(source: Source | None) -> str:
+def named_after(source: Source | None) -> str:
     """`plays` for `data/plays.csv.gz`."""
     if not isinstance(source, str | Path):
         return "data"

@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass, replace
-from pathlib import Path
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -10,12 +10,14 @@ import pandas as pd
 import scipy.sparse as sp
 
 from bench.data.fetch import checksum
+from bench.data.files import named_after
 from bench.data.graph import Graph
 from bench.data.packed import Place
 from bench.data.reading import Reading
 from bench.data.splits import Split
 from bench.data.tables import Source, Table, read_table
 from bench.errors import BenchError
+from bench.numerics.tiles import Sparse
 from bench.schema import schema
 
 SPLIT_FILE = "split.json"
@@ -31,7 +33,7 @@ class Imported(Reading):
     >>> from bench import make_graph
     >>> lists = pd.DataFrame({"user": [0, 0], "item": [2, 1], "score": [0.9, 0.4]})
     >>> Imported(path=lists).fit(make_graph([[1, 0, 0], [1, 1, 0], [0, 1, 1]])).score([0])
-    array([[-inf,  0.4,  0.9]])
+    array([[0. , 0.4, 0.9]])
     """
 
     path: Source
@@ -41,7 +43,7 @@ class Imported(Reading):
 
     @property
     def label(self) -> str:
-        return "Imported" if isinstance(self.path, pd.DataFrame) else Path(Place.of(self.path).name).name.split(".")[0]
+        return "Imported" if isinstance(self.path, pd.DataFrame) else named_after(Place.of(self.path).name)
 
     @property
     def cache_key(self) -> str:
@@ -138,8 +140,16 @@ def _positions(known: pd.Index, ids: pd.Series) -> np.ndarray:
 class Listed:
     scores: sp.csr_array
 
+    @cached_property
+    def _positive(self) -> sp.csr_array:
+        """0 is for the items that are not listed. Where a score is no higher, each gives way to its place in order."""
+        scores = self.scores.copy()
+        if not (scores.data > 0).all():
+            scores.data = np.unique(scores.data, return_inverse=True)[1] + 1.0
+        return scores
+
     def score(self, users: np.ndarray) -> np.ndarray:
-        rows = self.scores[users].tocoo()
-        out = np.full(rows.shape, -np.inf)
-        out[rows.row, rows.col] = rows.data
-        return out
+        return self._positive[users].toarray()
+
+    def sparse(self, users: np.ndarray) -> Sparse:
+        return Sparse(sp.eye_array(len(users), format="csr"), self._positive[users])

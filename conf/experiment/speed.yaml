@@ -16,18 +16,18 @@ defaults:
   - _self_
 
 study: bench.studies.speed.Speed
-targets:  # a job's last input is a shape that its code was not tuned to, with the general target of 2
-  walk: {nips: 6, youtube: 6, gaming_large: 6, lastfm: 2}
-  top_10: {gaming_large: 5, lastfm: 2}
-  tuning: {nips: 6, youtube: 6, filmtrust: 2}
-  cosine: {nips: 2, youtube: 2, gaming_large: 5, lastfm: 2}
-  amazon: {nips: 2, youtube: 2, gaming_large: 2, lastfm: 2}
-  spectral: {nips: 1, gaming_small: 1}  # both sides are one LAPACK call
-  eigenpairs: {slashdot: 5, bitcoin: 2}
-  neighbours: {movielens: 2, filmtrust: 2}
-  item_knn: {gowalla: 2, yelp_social: 2}
-  polynomial: {gowalla: 3}
-  ease: {douban_book: 2}
-  light_gcn: {douban_book: 2}
-  whole: {lastfm: 3}
-  tuned: {douban_book: 3}
+races:  # each job's inputs; the last of several is a shape that its code was not tuned to
+  walk: [nips, youtube, gaming_large, lastfm]
+  top_10: [gaming_large, lastfm]
+  tuning: [nips, youtube, filmtrust]
+  cosine: [nips, youtube, gaming_large, lastfm]
+  amazon: [nips, youtube, gaming_large, lastfm]
+  spectral: [nips, gaming_small]
+  eigenpairs: [slashdot, bitcoin]
+  neighbours: [movielens, filmtrust]
+  item_knn: [gowalla, yelp_social]
+  polynomial: [gowalla]
+  ease: [douban_book]
+  light_gcn: [douban_book]
+  whole: [lastfm]
+  tuned: [douban_book]

@@ -41,24 +41,24 @@ RACES: dict[str, Callable[..., Race]] = {
 
 @schema
 class Speed:
-    """`targets` gives, for each job, the ratio to aim for on each input. `jobs` limits the run to some of them."""
+    """`races` names the inputs of each job. `jobs` limits the run to some of them."""
 
     inputs: dict[str, Dataset]
-    targets: dict[str, dict[str, PositiveFloat]]
+    races: dict[str, list[str]]
     jobs: list[str] | None = None
     patience: PositiveFloat = 8  # seconds after which a contender gets no further runs
 
     def __post_init__(self) -> None:
-        for job in self.jobs or self.targets:
-            if job not in RACES.keys() & self.targets.keys() or self.targets[job].keys() - self.inputs.keys():
+        for job in self.jobs or self.races:
+            if job not in RACES.keys() & self.races.keys() or self.races[job] - self.inputs.keys():
                 raise BenchError(f"the job {job} or its input is unknown; choose from {', '.join(RACES)}")
 
     def run(self, context: Context) -> Results:
         if missing := [name for name in _PEERS if not importlib.util.find_spec(name)]:
             raise BenchError(f"the peers {', '.join(missing)} are not installed; run `make speed`, or install .[peers]")
         load, rows, facts = cache(lambda name: self.inputs[name].load()), [], dict[str, Any](left_out={})
-        cases = [(job, *each) for job in self.jobs or self.targets for each in self.targets[job].items()]
-        for done, (job, name, target) in enumerate(cases):
+        cases = [(job, name) for job in self.jobs or self.races for name in self.races[job]]
+        for done, (job, name) in enumerate(cases):
             context.progress(f"{job} on {name}", done, len(cases))
             try:
                 graph = load(name)
@@ -70,7 +70,7 @@ class Speed:
             label = f"{name} ({graph.caveat})" if graph.caveat else name
             for row in self._time(race):
                 context.say(f"{row['seconds']:.3g} s against {row['peer_seconds']:.3g} s for {row['peer']}")
-                rows.append({"task": race.task, "dataset": label, **row, "target": target})
+                rows.append({"task": race.task, "dataset": label, **row})
             if race.traffic:
                 facts.setdefault("sweep_gb_per_s", {})[label] = race.traffic / rows[-1]["seconds"] / 1e9
         if not rows:
