@@ -19,7 +19,7 @@ class Results:
     kind: str
     tables: dict[str, pd.DataFrame]
     facts: dict[str, Any] = field(default_factory=dict)
-    files: dict[str, bytes] = field(default_factory=dict)  # others for its folder; they quote the data, and stay there
+    files: dict[str, bytes] = field(default_factory=dict)  # more files for the run's folder; never published
 
     def __getitem__(self, name: str) -> pd.DataFrame:
         return self.tables[name]

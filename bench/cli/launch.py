@@ -59,7 +59,7 @@ class Jobs:
     def __call__(self, config: DictConfig) -> None:
         hydra = HydraConfig.get()
         number, overrides = hydra.job.num, hydra.overrides.task
-        if (ended := self.notes / f"{number}.ended").exists():  # before a restart
+        if (ended := self.notes / f"{number}.ended").exists():  # it ended before the launcher was restarted
             return
         name = self._note(number, overrides, "it was killed before it finished")
         arguments = [f"{key}={value}" for key, value in self._settings(overrides).items()]

@@ -28,7 +28,7 @@ def main(arguments: list[str]) -> int:
 
         found: list[tuple[str, Any]] = []  # run outside Hydra, which would add its own lines to any error
         _hydra(lambda config: found.append(composed(config)), for_hydra(arguments, sweep=False), [])
-        for experiment, settings in found:  # none after --cfg
+        for experiment, settings in found:  # there are none if Hydra only printed the settings
             run_job(job_from(experiment, settings, arguments))
     except BenchError as error:
         if os.environ.get("BENCH_TRACEBACK"):

@@ -26,7 +26,7 @@ from bench.errors import BenchError
 
 def run_apart(reply: Path, *job: Any) -> str | None:
     """Call `_run(*job)` in the child, which answers in the file `reply`. Return why the job failed, if it did."""
-    reply.unlink(missing_ok=True)  # from before a restart
+    reply.unlink(missing_ok=True)  # one may be left from before the launcher was restarted
     child = _child(frozenset(os.environ.items()), Path.cwd())
     try:
         child.stdin.write(pickle.dumps((reply, job)))

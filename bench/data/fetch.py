@@ -13,7 +13,7 @@ from bench.errors import BenchError
 from bench.places import data_folder, data_sources
 
 RETRIES = 2  # at each address
-TIMEOUT_SECONDS = 5, 20  # to connect, which is short so that a run with no network stops soon, and between bytes
+TIMEOUT_SECONDS = 5, 20  # to connect, and to wait for bytes; the first is short so that an offline run stops soon
 
 
 def checksum(path: Path) -> str:

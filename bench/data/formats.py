@@ -37,10 +37,10 @@ def read_file(place: Place, reading: Reading, columns: Columns) -> Cells:
 
 def _read(place: Place, reading: Reading, columns: Columns) -> Cells:
     name = place.name
-    if place.file.suffix.lower() in _PARQUET:  # limited by its rows, not its bytes
+    if place.file.suffix.lower() in _PARQUET:  # its size is checked in rows, not bytes
         return _parquet(place.file, name)
     content, suffix = unpacked(place)
-    inner = Place(Path(name)) if place.file.suffix.lower() == ".zip" else place  # a zip's member is no sheet
+    inner = Place(Path(name)) if place.file.suffix.lower() == ".zip" else place  # a zip's member names no sheet
     if suffix in _PICKLES:
         raise BenchError(f"{name} may be a pickle, which can run code when opened; save it as CSV, Parquet or .npz")
     if suffix in _UNREAD:

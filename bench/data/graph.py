@@ -179,7 +179,7 @@ class Graph:
             "name": self.name,
             "label": self.label,
             "caveat": self.caveat,
-            "own": bool(self.reading) or not self.checksums,  # and so no public data set, whatever its name
+            "own": bool(self.reading) or not self.checksums,  # a user's data, even if named like a public set
             "users": self.n_users,
             "items": self.n_items,
             "links": int(self.interactions.nnz),

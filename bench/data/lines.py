@@ -91,7 +91,7 @@ class Lines:
 
     def joined(self) -> pa.Buffer:
         chunks = pa.chunked_array(pa.array(self.text)).chunks
-        lines = chunks[0] if len(chunks) == 1 else pa.concat_arrays(chunks)  # which would copy even one
+        lines = chunks[0] if len(chunks) == 1 else pa.concat_arrays(chunks)  # concat_arrays copies even one chunk
         whole = pc.binary_join(pa.LargeListArray.from_arrays([0, len(lines)], lines), pa.scalar("\n", lines.type))
         return whole.buffers()[2][: pc.binary_length(whole)[0].as_py()]
 

@@ -31,7 +31,7 @@ class Evaluation:
     metrics: Annotated[tuple[Literal[RScore, Accuracy, OfLists], ...], ONE_OR_MORE] = ()
     refit: bool | None = None
     half_life: Annotated[float, Field(gt=1, le=1000)] = 5
-    utility: Literal["users", "links"] = "users"  # an item's share of what
+    utility: Literal["users", "links"] = "users"  # an item's owners are taken as a share of these
     ties: Literal["expected", "index"] = "expected"
 
     def __post_init__(self) -> None:

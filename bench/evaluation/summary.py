@@ -10,7 +10,7 @@ from bench.evaluation.intervals import by_user, interval, paired_p_values, resam
 from bench.evaluation.metrics import ACCURACY, OF_LISTS, R_SCORES, Evaluation, HeldOut, at_each, hits
 
 POPULARITY_BINS = 10
-_LEAST_SHARE = 0.05  # of the test links, in a group of users
+_LEAST_SHARE = 0.05  # a group of users with less of the test links joins its neighbour
 _GROUPED_BY = ("items", "friends")
 
 

@@ -17,7 +17,7 @@ from bench.evaluation.search import ROUNDING, Point, Search
 from bench.scoring import Model, basis_of, fitted
 from bench.training import Training
 
-_NEAR_AN_END = 0.05  # of a range
+_NEAR_AN_END = 0.05  # a best value within this share of a range's end is reported as at its edge
 
 
 @dataclass(frozen=True)

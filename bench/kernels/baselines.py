@@ -25,7 +25,7 @@ class Additive:
     def score(self, users: np.ndarray) -> np.ndarray:
         return self.predict(users[:, None], np.arange(len(self.item_terms)))
 
-    sums = score  # it takes no mean
+    sums = score  # this baseline is no mean over neighbours, so its sums are its scores
 
 
 def global_mean(ratings: NormalisedRatings) -> Additive:

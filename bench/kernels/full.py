@@ -16,17 +16,17 @@ from bench.numerics.components import camps
 from bench.numerics.conjugate_gradients import ConjugateGradients
 from bench.numerics.eigenpairs import spectrum_ends
 from bench.numerics.lanes import LANES
-from bench.numerics.products import lanes_to_rows, row_sums, scaled
+from bench.numerics.products import lanes_to_rows, longest_first, row_sums, scaled
 from bench.numerics.threads import in_parallel, thread_count
 
 Pick = Callable[[np.ndarray], np.ndarray]  # the wanted part of `nodes × 16` columns
 
 
 class SparseMatrix:
-    """A network's matrix, and what its kernels share. Hubs come first, which keeps them in cache."""
+    """A network's matrix, and what its kernels share."""
 
     def __init__(self, kind: Matrix, network: Network) -> None:
-        order = np.argsort(-np.diff(network.adjacency.indptr), kind="stable")
+        order = longest_first(network.adjacency)
         self.kind, self.places, self.root_degrees = kind, order.argsort(), kind.root_degrees(kind.adjacency(network))
         self.matrix = kind.of(Network(network.adjacency[order][:, order].sorted_indices(), network.nodes))
 

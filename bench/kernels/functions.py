@@ -20,7 +20,7 @@ Rank = PositiveInt | Literal["full"]
 Weights = tuple[np.ndarray, float]  # of each eigenvector, and of the identity
 
 _LARGEST_EXPONENT = 200.0
-_ROUNDING = 1e-13  # of the largest weight, in a sum over every eigenvector
+_ROUNDING = 1e-13  # a sum over every eigenvector counts as 0 below this share of the largest weight
 _MOST_COPIED = 64  # eigenvectors; a few are quicker side by side, and many are not worth the memory
 _TIMES = 0.001, 0.01, 0.1, 1, 10  # an unsigned Laplacian reaches about -300, and needs the shortest
 

@@ -7,7 +7,7 @@ import scipy.sparse as sp
 
 from bench.numerics.products import scaled
 
-_CELLS = 2**17  # of the eigenvectors at a time, so that they stay in cache
+_CELLS = 2**17  # eigenvector entries that are read at a time, so that they stay in cache
 
 
 @dataclass(frozen=True)

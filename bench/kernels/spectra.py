@@ -22,7 +22,7 @@ from bench.numerics.products import inverse, row_sums, scaled
 Form = Literal["adjacency", "laplacian", "normalised"]
 Signs = Literal["signed", "unsigned", "blind"]
 
-_ROUNDING = 1e-14  # in a unit vector
+_ROUNDING = 1e-14  # a smaller entry of a unit vector counts as 0
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Spectrum:
     root_degrees: np.ndarray | None = None  # of a normalised matrix
 
     def __post_init__(self) -> None:
-        # Or a node that an eigenvector does not reach would get a sign, and neighbours, from rounding alone.
+        # Otherwise a node that an eigenvector does not reach would get a sign, and neighbours, from rounding alone.
         self.vectors[np.abs(self.vectors) < _ROUNDING] = 0
 
     def columns(self, weights: np.ndarray, k: int) -> np.ndarray:

@@ -15,7 +15,7 @@ from bench.schema import require_set, schema, tuned
 
 _RANKS = 2, 6, 16, 40, 100, 250, 600, 1200
 _TOLERANCE = 1e-5
-_ROUNDING = 1e-10  # in a unit vector; set to the 0 that it stands for, so that items which a user cannot reach tie
+_ROUNDING = 1e-10  # a smaller entry of a unit vector is set to 0, so that items which a user cannot reach tie
 
 
 @schema

@@ -9,7 +9,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from bench.numerics.lanes import LANES, add_scaled, aligned_zeros, load_singles, store_lanes, zero_singles
-from bench.numerics.products import inverse, sparse_dense
+from bench.numerics.products import inverse, longest_first, sparse_dense
 from bench.numerics.threads import Rows, compiled, in_parallel, rows_of
 
 ROUNDS = 60
@@ -29,8 +29,7 @@ def davidson(laplacian: sp.csr_array, count: int, tolerance: float, known: np.nd
     Scaled by its diagonal, `laplacian` must have its spectrum in [0, 2], as any signed Laplacian has. The columns of
     `known` are eigenvectors to start from.
     """
-    # Rows of equal length side by side spare the loops their mispredicted branches, and keep hubs in cache.
-    order = np.argsort(-np.diff(laplacian.indptr), kind="stable")
+    order = longest_first(laplacian)
     laplacian = laplacian[order][:, order]
     start = np.random.default_rng(0).standard_normal((len(order), block_width(count)))
     start /= np.maximum(laplacian.diagonal(), 1e-3)[:, None]  # nodes of low degree carry the small eigenvalues

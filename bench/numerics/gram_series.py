@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from bench.numerics.lanes import LANES, add_scaled, aligned_zeros, load_as_stored, store_lanes, zero_like
-from bench.numerics.products import lanes_to_rows
+from bench.numerics.products import lanes_to_rows, longest_first
 from bench.numerics.threads import Rows, compiled, in_parallel, leaf, rows_of
 from bench.numerics.two_step import cross_product
 
@@ -23,11 +23,10 @@ class GramSeries:
     """A is the product of `factors`, written from right to left."""
 
     def __init__(self, factors: Sequence[sp.csr_array], precision: type = np.float64) -> None:
-        # Rows of one length side by side spare the loop its mispredicted branches, and keep the hubs in cache.
         steps = [*factors, *(factor.T.tocsr() for factor in reversed(factors))]
         if len(factors) == 1 and is_small_gram(factors[0].shape[1], factors[0].nnz):
             steps = [sp.csr_array(cross_product(factors[0], factors[0]))]
-        orders = [np.argsort(-np.diff(step.indptr), kind="stable") for step in steps]
+        orders = [longest_first(step) for step in steps]
         self._steps = [rows_of(step[orders[n]][:, orders[n - 1]], precision) for n, step in enumerate(steps)]
         self._order, self._place, self.precision = orders[-1], orders[-1].argsort(), precision
 

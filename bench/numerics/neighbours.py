@@ -13,7 +13,7 @@ from bench.numerics.similarity import inverse_norms, is_binary
 from bench.numerics.sparse_rows import joined
 from bench.numerics.threads import Rows, checked_rows, compiled, in_parallel, rows_of
 
-_WORDS = 64  # of 64 candidates each, whose counters stay in the nearest cache
+_WORDS = 64  # 64-bit words of candidates that are counted at a time, so that the counters stay in cache
 _BYTES_A_LINK = 16  # the most that bitmaps may take, which is about what lists would
 
 

@@ -11,6 +11,11 @@ _STRETCH = 128
 _AHEAD = 24  # entries between asking for a row of lanes and reading it
 
 
+def longest_first(matrix: sp.csr_array) -> np.ndarray:
+    """An order of the rows that spares loops their mispredicted branches, and keeps the hubs together in cache."""
+    return np.argsort(-np.diff(matrix.indptr), kind="stable")
+
+
 def row_sums(matrix: sp.csr_array, power: float = 1.0) -> np.ndarray:
     """Each row's sum of its values raised to `power`."""
     return (matrix if power == 1 else powered(matrix, power)) @ np.ones(matrix.shape[1])

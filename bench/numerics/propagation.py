@@ -20,8 +20,8 @@ from bench.numerics.threads import checked_rows, thread_count
 from bench.numerics.tiles import TILE_CELLS, Query, Sparse, Tile
 from bench.numerics.visits import visited_tiles
 
-_LANE_STEP_COST = 1.5  # in steps of a push
-_TRANSPOSING_COST = 5  # for each link
+_LANE_STEP_COST = 1.5  # costs are relative to following one link in `Push`
+_TRANSPOSING_COST = 5  # for each link that `Spread` must first reverse
 _LARGE_CATALOGUE = 5000
 _SPARSE_REACH = 0.4  # steps for each item, up to which a walk does without a dense row
 _MOST_SWEPT_CELLS = 50 * TILE_CELLS  # more users than fit here take several sweeps

@@ -15,7 +15,7 @@ from bench.numerics.two_step import cross_product
 _DENSE_SIDE = 3000  # up to here a dense Gram matrix is quicker than iterating
 _BLOCK_CELLS = 4_000_000
 _REPEATED = 1e-6  # relative gap below which two singular values are one
-_NEGLIGIBLE = 1e-11  # of the largest squared value: what the Gram matrix cannot tell from zero
+_NEGLIGIBLE = 1e-11  # a Gram matrix cannot tell this share of its largest eigenvalue from zero
 
 
 def leading_singular(

@@ -12,7 +12,7 @@ from bench.numerics.gram_series import GramSeries
 
 _ROUNDS = 60
 _MOST_DEGREE = 24
-_MOST_GROWTH = 1e5  # of one vector's error in another; beyond it the block's Gram matrix would be singular
+_MOST_GROWTH = 1e5  # the most that the filter may magnify an error; beyond it the block would lose rank
 _TIMES = np.array([[0.5, 0.5]])  # x itself, as a Chebyshev series on [0, 1]
 
 

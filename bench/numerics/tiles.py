@@ -11,8 +11,8 @@ from bench.numerics.products import sparse_sparse
 from bench.numerics.sparse_rows import steps_by_row
 
 TILE_CELLS = 3_000_000  # 24 MB of scores: large enough to keep threads busy, small enough to be reused from cache
-CANCELLED = 1e-13  # of a term: what is left when another cancels it, and must tie with a true zero
-_SPARSE_STEP_COST = 2  # in cells of a dense row
+CANCELLED = 1e-13  # when two terms cancel, up to this share of one is left as rounding, and is set to 0
+_SPARSE_STEP_COST = 2  # one sparse multiplication costs as much as this many cells of a dense row
 
 
 @dataclass(frozen=True)

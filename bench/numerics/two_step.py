@@ -10,7 +10,7 @@ from bench.numerics.products import add_row, lanes_to_rows, sparse_chain, sparse
 from bench.numerics.threads import Rows, compiled, in_parallel, rows_of
 from bench.numerics.tiles import Query
 
-_LANE_STEP_COST = 2.5  # in steps of a scatter
+_LANE_STEP_COST = 2.5  # one link for sixteen rows costs as much as this many links for one row
 _FEW_ITEMS = 2500  # up to here the items × items matrix is small enough to keep
 
 

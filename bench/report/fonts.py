@@ -12,7 +12,7 @@ from matplotlib.text import Text
 
 def extra_families(figure: Figure) -> list[str]:
     """The font families that the figure's text needs besides the current one."""
-    ticks = [label for axis in figure.findobj(Axis) for label in axis.get_majorticklabels()]  # blank until asked for
+    ticks = [label for axis in figure.findobj(Axis) for label in axis.get_majorticklabels()]  # asking fills them in
     characters = {character for text in (*figure.findobj(Text), *ticks) for character in text.get_text()}
     usual = font_manager.get_font(font_manager.findfont(font_manager.FontProperties()))
     missing = {code for code in map(ord, filter(str.isprintable, characters)) if not usual.get_char_index(code)}
@@ -26,7 +26,7 @@ def _families_with(missing: frozenset[int]) -> list[str]:
         with contextlib.suppress(OSError, RuntimeError):  # unreadable, damaged, or only bitmaps
             font = FT2Font(path)
             entry = font_manager.ttfFontProperty(font)
-            if "LastResort" not in entry.name.replace(" ", ""):  # it has a box for every character
+            if "LastResort" not in entry.name.replace(" ", ""):  # that font claims every character
                 oddness = entry.style != "normal", abs(int(entry.weight) - 400), "Sans" not in entry.name
                 offers.append((oddness, path, entry.name, set(filter(font.get_char_index, missing))))
     families = []

@@ -79,7 +79,7 @@ def against_cost(rows: pd.DataFrame, figure: "Figure") -> None:
 def _lines(axes: "Axes", rows: pd.DataFrame, by_twin: bool) -> list[tuple[pd.DataFrame, dict[str, Any]]]:
     """Draw the baselines, and give each kernel's rows with its look."""
     for method, line in rows[rows["k"].isna()].groupby("method", sort=False):
-        if method != "Mean" or line["metric"].iloc[0] in _AMONG_ALL:  # elsewhere it would flatten the rest
+        if method != "Mean" or line["metric"].iloc[0] in _AMONG_ALL:  # on other metrics, Mean would squash the curves
             dashes, label = _BASELINE_DASHES[str(method)], "Random order" if method == "Mean" else method
             axes.axhline(line["value"].iloc[0], color=style.GREY, linestyle=dashes, linewidth=0.8, label=label)
     found = []
@@ -106,7 +106,7 @@ def _draw(axes: "Axes", rows: pd.DataFrame, every_row: pd.DataFrame, by_twin: bo
         style.dodged(axes, ks[~is_apart], line[~is_apart], look, shift[~is_apart])
         style.dodged(axes, ks[is_apart], line[is_apart], look | {"label": "_nolegend"}, shift[is_apart])
     ticks = {end: "∞"} if end > last else {}
-    for k in sorted(finite):  # as many as have room
+    for k in sorted(finite):  # each k gets a tick if there is room for it
         if all(max(k / other, other / k) > end ** (0.165 if by_twin else 0.14) for other in ticks):
             ticks[k] = f"{k:.0f}"
     style.log_axis(axes.xaxis, ticks)

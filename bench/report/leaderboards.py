@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 METRICS = ["recall_at_20", "ndcg_at_20"]
 _SECOND_HAND = "† marks a figure that was read second-hand."
-_SHOWN = 0.62  # of the best nDCG; the rest would squeeze the leaders together
+_SHOWN = 0.62  # methods below this share of the best nDCG are left out, or the leaders would crowd together
 
 
 def published_on(results: Results) -> pd.DataFrame:

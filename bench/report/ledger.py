@@ -24,7 +24,7 @@ Ledger = list[tuple[Claim, str, list[Outcome]]]
 OWN, STAND_IN, SYNTHETIC = "the paper's own data", "real stand-ins", "synthetic data"
 SPLITS = "the published splits"
 _OWN_DATA = "nips"
-_ILLUSTRATED = {HOLDS: "agrees", FAILS: "disagrees", UNCLEAR: UNCLEAR, DEPENDS: DEPENDS}  # a generator proves nothing
+_ILLUSTRATED = {HOLDS: "agrees", FAILS: "disagrees", UNCLEAR: UNCLEAR, DEPENDS: DEPENDS}  # on synthetic data
 
 
 def ledger(runs: Runs, part: str = "papers") -> Ledger:

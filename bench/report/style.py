@@ -102,7 +102,7 @@ def looks(methods: pd.DataFrame) -> Looks:
     """For the rows of a run's `methods` table. One that would look like an earlier one takes a spare look."""
     found, spare = Looks(), cycle(_SPARE)
     for row in methods.drop_duplicates("method").fillna("").to_dict("records"):
-        family = row["family"] + " of one's own" * (row.get("own") is True)  # which may share a built-in one's name
+        family = row["family"] + " of one's own" * (row.get("own") is True)  # its class may be named like ours
         own = look(family, row["method"], row["variant"], row.get("base", ""))
         if any(other | {"label": row["method"]} == own for other in found.values()):
             colour, marker = next(spare)

@@ -30,7 +30,7 @@ _QUIET_AND_QUICK = {
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
     "MLFLOW_LOGGING_LEVEL": "CRITICAL",
 }
-_NOT_GENERATIVE = {"mlflow.experimentKind": "custom_model_development"}  # or the UI opens on traces, not runs
+_NOT_GENERATIVE = {"mlflow.experimentKind": "custom_model_development"}  # opens the UI on runs, not traces
 _PARENT = "mlflow.parentRunId"
 _PATIENCE_SECONDS = 60
 
@@ -50,7 +50,7 @@ class Tracker:
 
     @property
     def where(self) -> str:
-        return re.sub(r"//[^/]*@", "//", self._uri)  # no passwords
+        return re.sub(r"//[^/]*@", "//", self._uri)  # without any user name and password
 
     def log(self, results: Results, folder: Path, jobs: Sequence[tuple[Results, Path]] = ()) -> None:
         """Log a run, with a sweep's jobs below it. Any failure becomes a one-line `BenchError`."""

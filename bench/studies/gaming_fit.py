@@ -27,7 +27,7 @@ from bench.scoring import Method
 from bench.studies.context import Context
 
 _NEIGHBOURS = 1, 10, 100, 1000
-_STATISTICS = {  # aims inside the paper's bounds
+_STATISTICS = {  # values to aim for, chosen within the bounds that the paper gives
     ("gaming_large", "Top 1% of items: least share of users"): 0.53,
     ("gaming_large", "Top 1% of items: share of links"): 0.18,
     ("gaming_large", "Top 7.5% of items: least share of users"): 0.11,

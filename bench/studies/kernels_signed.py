@@ -33,7 +33,7 @@ class KernelsSigned(KernelCurves):
     large_k: PositiveInt = 32
     weights: bool = False  # train on the links' weights, and not only on their signs
     test_users: PositiveInt | None = None  # score only the test links of so many users, drawn at random
-    validation_users: PositiveInt | None = None  # and tune on those of so many
+    validation_users: PositiveInt | None = None  # tune only on the links of so many users
 
     def run(self, context: Context) -> Results:
         if self.split.kind not in (None, "random"):

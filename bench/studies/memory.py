@@ -42,7 +42,7 @@ from bench.studies.context import Context
 from bench.studies.cost import peak_memory
 
 Shape = tuple[int, ...]  # users, items, links, and the items of one more user with a long history
-_WARM_UP = 0.02  # of a job's size
+_WARM_UP = 0.02  # each job first runs at this share of its size
 
 
 def _ranked(method: Any, users: int | None = 64) -> Callable[[Graph], object]:

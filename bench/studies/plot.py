@@ -19,7 +19,7 @@ from bench.studies.context import Context
 from bench.studies.table import require_label
 
 _CUTOFFS = 1, 2, 3, 5, 10, 15, 20, 30, 40, 50
-_EVEN_BINS = 5  # as many as can be named under a narrow figure
+_EVEN_BINS = 5  # the most bins whose names fit under a narrow figure
 _GROUPED_BY = {"popularity": "owners", "history": "items", "friends": "friends"}
 
 

@@ -21,7 +21,7 @@ from bench.studies.context import Context
 from bench.studies.cost import measured, timed
 
 Counts = Annotated[list[PositiveInt], Field(min_length=1)]
-_WALK: dict[str, Any] = {"alpha": 0.6, "beta": 14, "hops": 3}  # Table 2's
+_WALK: dict[str, Any] = {"alpha": 0.6, "beta": 14, "hops": 3}  # the values learnt for Singh's Table 2
 
 
 @schema

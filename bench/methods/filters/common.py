@@ -22,10 +22,10 @@ from bench.numerics.singular import leading_singular, whole_rank
 from bench.numerics.tiles import Query, Tile
 from bench.schema import schema
 
-P = Chebyshev([0.5, 0.5], domain=(0, 1))  # as a variable, so that a filter is written as its formula
+P = Chebyshev([0.5, 0.5], domain=(0, 1))  # the matrix P as a variable, so that a filter is written as its formula
 RANKS = 16, 64, 256, 512
-_TOLERANCE = 1e-3  # of the vectors' residuals
-_MOST_CELLS = 64_000_000  # in a tile, which is large so that many users share each reading of V
+_TOLERANCE = 1e-3  # the largest relative residual of an eigenvector
+_MOST_CELLS = 64_000_000  # a tile is this large so that many users share each reading of V
 
 
 @schema

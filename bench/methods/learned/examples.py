@@ -40,7 +40,7 @@ def masked_examples(graph: Graph, settings: Settings, plan: Plan, rng: np.random
                 yield example
             if bytes_left <= 0:
                 return
-        del explorer  # before the next is built
+        del explorer  # freed before the next is built
 
 
 def _example(explorer: Explorer, gains: sp.csr_array, users: np.ndarray) -> Example | None:

@@ -19,7 +19,7 @@ class Batch:
     """Evidence as the model reads it: standardised, with a constant 1 as the last feature."""
 
     listed: np.ndarray  # users × places
-    prior: np.ndarray  # its logarithm
+    prior: np.ndarray  # the logarithm of each place's prior score
     features: np.ndarray  # features × (users · places)
     steps: list[Steps]
 

@@ -59,7 +59,7 @@ class ItemRidge:
         self.about_items = [*_record(sums[0], sums[1], graph.owners), sums[2]]
         self.place = np.full(graph.n_items, len(self.head))  # the others all read a last column of zeros
         self.place[self.head] = np.arange(len(self.head))
-        self.weight = len(self.head) and owners.sum() / graph.owned.nnz  # it can only speak for its own items
+        self.weight = len(self.head) and owners.sum() / graph.owned.nnz  # the share of links that it covers
 
     def nominations(self, users: np.ndarray) -> list[Nomination]:
         scores = (sparse_dense(self.owned[users], weights) for weights in list(self.weights.values())[:2])

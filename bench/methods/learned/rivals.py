@@ -14,7 +14,7 @@ from bench.numerics.products import inverse
 from bench.schema import schema
 
 _POWERS = 0, 0.5, -0.5, 1, -1, 1.5, 2, -2, 3, 4, 6, 8  # a tie goes to the mildest
-_MOVES = 1, 0.3, 0.1, -0.1, -0.3  # of a weight, where the blend's best score is about 1
+_MOVES = 1, 0.3, 0.1, -0.1, -0.3  # the changes that are tried for each weight, where the blend's best score is about 1
 
 
 @schema

@@ -18,7 +18,7 @@ _MOST_VECTORS = 512
 @schema
 class Settings:
     social: bool = True  # hops along social links
-    jumps: bool = True  # jumps to similar users
+    jumps: bool = True  # whether a walk may also step to similar users who are not friends
     item_steps: bool = True  # steps from an item to similar items
     ridge: bool = True  # the closed-form linear models
     filters: bool = True  # graph filters and projections

@@ -22,7 +22,7 @@ FILTERS = {
     "ChebyCF's plateau": plateau(_ORDER, 1.5),
 }
 _SERIES = padded([each.coef for each in FILTERS.values()])
-_SHARES = {"1/32": 1 / 32, "1/8": 1 / 8, "2/5": 2 / 5, "all": 1}  # of the vectors
+_SHARES = {"1/32": 1 / 32, "1/8": 1 / 8, "2/5": 2 / 5, "all": 1}  # each projection uses a share of the vectors
 _LOW_POWERS = 0, 0.5
 
 

@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 from bench.methods.learned.model import Batch, Pass, Weights, rank_loss
 from bench.numerics.threads import in_parallel
 
-_BATCHES = 2  # in an update, whatever the number of threads
+_BATCHES = 2  # parts of each update; fixed, so that results do not depend on the number of threads
 _MOST_PASSES = 40  # over the examples, which only a tiny graph reaches
 _LEARNING_RATE, _WARM_UP = 0.01, 20
 _DECAY = 0.1

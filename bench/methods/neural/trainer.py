@@ -17,8 +17,8 @@ from bench.numerics.embeddings import owns
 from bench.seeds import derive_seed, generator
 from bench.training import Training
 
-_DEVIATION = 0.01  # of the first embeddings
-_REDRAWS = 20  # of an item that the user owns; after that, they own nearly everything
+_DEVIATION = 0.01  # the standard deviation of the embeddings before training
+_REDRAWS = 20  # tries to draw an unowned item; more would fail only for a user who owns nearly everything
 
 
 def beginning(method: Neural, graph: Graph, device: str) -> tuple[np.random.Generator, Tensors, torch.Tensor]:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_ROUNDING = 0.0005  # of a published figure
+_ROUNDING = 0.0005  # the most by which rounding to three places moved a published figure
 _NOISE = 2  # standard deviations of one split
 _PUBLISHED: dict[str, Any] = {"color": BLACK, "marker": "D", "markersize": 4, "label": "Published"}
 

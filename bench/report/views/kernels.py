@@ -56,7 +56,7 @@ def _full_rank(results: Results, metrics: pd.DataFrame) -> list[Item]:
         return []
     cut = int(finite[finite <= facts["large_k"]].max())
     rows = metrics[metrics["is_full"] | (metrics["k"].fillna(cut) == cut)]
-    is_timed = "timings" in results.tables and cut == finite.max()  # or the decomposition was for a larger k
+    is_timed = "timings" in results.tables and cut == finite.max()  # only the largest k has its own timing
     if is_timed:
         rows = rows.merge(results["timings"], how="left")
     first = rows.drop_duplicates(["method", "k"])

@@ -60,7 +60,7 @@ def _comparison(
         return Peer(
             name,
             lambda: json.loads(_python(*arguments, **threads).splitlines()[-1]),
-            lambda ours, theirs: np.allclose(ours[:checked], theirs[:checked], rtol=0.03),  # they break ties otherwise
+            lambda ours, theirs: np.allclose(ours[:checked], theirs[:checked], rtol=0.03),  # ties may differ
         )
 
     return Race(task, ours, [peer(name, *each) for name, each in peers.items()], in_subprocess=True)
