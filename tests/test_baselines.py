@@ -90,7 +90,7 @@ def test_a_method_that_will_be_slow_says_so_before_it_starts(monkeypatch, caplog
     with pytest.warns(UserWarning, match="left out"):
         bench.compare(GRAPH, [Popularity(), Utility(method=Ease())], repeats=1)
     (said,) = caplog.messages
-    assert said.startswith("EASE + utility will be slow: up to about 3 min a fit")
+    assert said.startswith("EASE + utility will be slow: up to about 3 min")
 
 
 @quick

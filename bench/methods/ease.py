@@ -45,7 +45,8 @@ class Ease(Linear):
         return 2.3 * inverse_bytes(self.side(graph))  # a search holds its best model beside the next
 
     def seconds(self, graph: Graph) -> float:
-        return 0.0 if self.suited_to(graph)[1] else self.side(graph) ** 3 / 4e11
+        fits = 1 if self.ridge else 5
+        return 0.0 if self.suited_to(graph)[1] else fits * self.side(graph) ** 3 / 4e11
 
     def fit(self, graph: Graph) -> ItemWeights | UserWeights | Through | Capped:
         require_set(self)

@@ -46,8 +46,9 @@ class Ials:
         return "iALS"
 
     def seconds(self, graph: Graph) -> float:
-        factors = self.factors or 256
-        return self.iterations * factors * (factors * (graph.n_users + graph.n_items) / 4e9 + graph.owned.nnz / 7e8)
+        factors, fits = self.factors or 256, 1 if self.confidence and self.ridge and self.factors else 10
+        sweep = factors * (factors * (graph.n_users + graph.n_items) / 4e9 + graph.owned.nnz / 7e8)
+        return fits * self.iterations * sweep
 
     def fit(self, graph: Graph, training: Training | None = None) -> Model:
         factors = self.factors or 64

@@ -29,7 +29,7 @@ _SLOW_MINUTES = 0.5
 
 
 def _minutes(entry: Tuned, graph: Graph) -> float:
-    """What a method expects a fit and its scores to take on two cores, or 0 if it does not say."""
+    """What a method expects its search, fit and scores to take on two cores, or 0 if it does not say."""
     estimate = getattr(layers(entry.method)[-1], "seconds", None)
     return estimate(graph) / 60 if callable(estimate) else 0.0
 
@@ -100,7 +100,7 @@ class Attempt:
 
     def _require_time(self, graph: Graph) -> None:
         if (minutes := _minutes(self.entry, graph)) > (self.most_minutes or np.inf):
-            raise Infeasible(f"would take about {minutes:,.0f} min a fit on two cores; to run it, raise most_minutes")
+            raise Infeasible(f"would take about {minutes:,.0f} min on two cores; to run it, raise most_minutes")
 
     def _model(self, split: Split, trial: Trial) -> Model:
         return (self.refitted(split, split.known, trial) if self.evaluation.refit else self._winner(split, trial)).model
@@ -156,15 +156,14 @@ class UnderProtocol(OnData):
     """The settings of a study that tunes methods."""
 
     methods: Annotated[list[Tuned], Field(min_length=1)]
-    most_minutes: PositiveFloat | None = None  # a method whose fit or whose ranking would take longer is left out
+    most_minutes: PositiveFloat | None = None  # a method that would take longer on one split is left out
 
     def entries(self, graph: Graph, context: Context) -> list[Tuned]:
         """The methods as they will run on this data. Any that will be slow says so now."""
         entries = [entry.suited_to(graph) for entry in self.methods]
         for entry in entries:
             if _SLOW_MINUTES < (minutes := _minutes(entry, graph)) <= (self.most_minutes or np.inf):
-                each = f"up to about {max(1, round(minutes))} min a fit on two cores"
-                context.warn(f"{entry.label} will be slow: {each}{', and tuning takes several' * bool(entry.axes)}.")
+                context.warn(f"{entry.label} will be slow: up to about {max(1, round(minutes))} min on two cores.")
         return entries
 
     def attempt(self, entry: Tuned, protocol: Protocol, repeat: int, *others: Evaluation) -> Attempt:

@@ -52,7 +52,8 @@ class Neural:
 
     def seconds(self, graph: Graph) -> float:
         step = self.factors * (graph.owned.nnz + 10 * (graph.n_users + graph.n_items)) / 2e9
-        return self.epochs * self.batches * self.passes * step
+        fits = 4 if None in (self.decay, getattr(self, "contrast", 0)) else 1
+        return fits * self.epochs * self.batches * self.passes * step
 
     def fit(self, graph: Graph, training: Training | None = None) -> Model:
         require_set(self)
