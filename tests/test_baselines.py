@@ -85,7 +85,7 @@ def test_a_method_that_memory_forces_to_approximate_says_so(method, monkeypatch)
 
 
 def test_a_method_that_will_be_slow_says_so_before_it_starts(monkeypatch, caplog):
-    monkeypatch.setattr(Ease, "seconds", lambda self, graph: 170)
+    monkeypatch.setattr(Ease, "seconds", lambda self, graph, users: 170)
     monkeypatch.setattr(Ease, "fit", lambda self, graph: 1 / 0)
     with pytest.warns(UserWarning, match="left out"):
         bench.compare(GRAPH, [Popularity(), Utility(method=Ease())], repeats=1)

@@ -265,8 +265,8 @@ def test_without_validation_links_every_epoch_runs():
 def test_a_method_that_expects_to_take_too_long_is_left_out_with_its_estimate():
     @dataclass(frozen=True)
     class Slow:
-        def seconds(self, graph):
-            return 7200
+        def seconds(self, graph, users):
+            return 7200 * (users > 0)
 
         def fit(self, graph):
             return Popularity().fit(graph)

@@ -60,6 +60,10 @@ class Split:
         matrix = self.graph.interactions
         return Links(np.searchsorted(matrix.indptr, entries, side="right") - 1, matrix.indices[entries].astype(int))
 
+    @property
+    def test_users(self) -> int:
+        return len(np.unique(self.links(self.test).users))
+
     def table(self) -> pd.DataFrame:
         """`user, item, part`, with raw ids."""
         links = self.links(np.concatenate([self.validation, self.test]))

@@ -44,7 +44,7 @@ class Ease(Linear):
     def exact_bytes(self, graph: Graph) -> float:
         return 2.3 * inverse_bytes(self.side(graph))  # a search holds its best model beside the next
 
-    def seconds(self, graph: Graph) -> float:
+    def seconds(self, graph: Graph, users: int) -> float:
         fits = 1 if self.ridge else 5
         return 0.0 if self.suited_to(graph)[1] else fits * self.side(graph) ** 3 / 4e11
 

@@ -45,7 +45,7 @@ class Ials:
     def label(self) -> str:
         return "iALS"
 
-    def seconds(self, graph: Graph) -> float:
+    def seconds(self, graph: Graph, users: int) -> float:
         factors, fits = self.factors or 256, 1 if self.confidence and self.ridge and self.factors else 10
         sweep = factors * (factors * (graph.n_users + graph.n_items) / 4e9 + graph.owned.nnz / 7e8)
         return fits * self.iterations * sweep

@@ -41,7 +41,7 @@ class PureSvd(Linear):
         rank = min(self.rank or max(_RANKS), self.side(graph))
         return singular_bytes(graph.owned.shape, rank) + 16 * rank * (graph.n_users + graph.n_items)
 
-    def seconds(self, graph: Graph) -> float:
+    def seconds(self, graph: Graph, users: int) -> float:
         return 0.0 if self.suited_to(graph)[1] else singular_seconds(graph.owned, self.rank or max(_RANKS))
 
     def fit(self, graph: Graph) -> Factors | Capped:

@@ -44,7 +44,7 @@ class Spectral:
     def label(self) -> str:
         return "Spectral-A" if self.matrix == "G" else "Spectral-B"
 
-    def seconds(self, graph: Graph) -> float:
+    def seconds(self, graph: Graph, users: int) -> float:
         return singular_seconds(graph.owned, self.rank or max(_RANKS))
 
     def fit(self, graph: Graph) -> "Embedding":

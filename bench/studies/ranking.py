@@ -66,7 +66,7 @@ class Ranking(UnderProtocol):
         others = []
         if self.second_reading and evaluation.utility != self.second_reading.utility:
             others.append(replace(evaluation, **vars(self.second_reading)))
-        variants = self.variants(self.entries(graph, context))
+        variants = self.variants(self.entries(graph, splits[0].test_users, context))
         notes = _checked_imports([variant.entry for variant in variants], splits, evaluation)
         units = (
             {entry.label: on(self.attempt(entry, protocol, n, *others)) for entry, on, _ in variants}

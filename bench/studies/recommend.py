@@ -36,7 +36,7 @@ class Recommend(UnderProtocol, Lists):
         (graph, seen), trial = self.graphs(), Trial()
         users, about = self.rows(seen), profile(graph)
         context.say(about.text())
-        label = (entry := self.entries(graph, context)[0]).label
+        label = (entry := self.entries(graph, len(users), context)[0]).label
         context.progress(f"fitting {label}", 0, 2)
         fitted = self.fit(entry, graph, seen, trial)
         if self.save:
@@ -64,6 +64,7 @@ class Recommend(UnderProtocol, Lists):
             holdout = protocol.split if self.split.kind or self.protocol != "singh" else replace(protocol.split, test=1)
             split = holdout.splits(holdout.marked(graph), self.seed, 1)[0]
         with blamed_on(attempt, entry.label):
+            attempt.require_time(graph, len(self.users) if self.users else graph.n_users)
             done = attempt.refitted(split, graph, trial)
         return Recommender(entry.label, done.method, done.model, graph, seen)
 

@@ -28,10 +28,10 @@ from bench.training import Training
 _SLOW_MINUTES = 0.5
 
 
-def _minutes(entry: Tuned, graph: Graph) -> float:
-    """What a method expects its search, fit and scores to take on two cores, or 0 if it does not say."""
+def _minutes(entry: Tuned, graph: Graph, users: int) -> float:
+    """What a method expects its search, its fit and the scores of so many users to take on two cores, if it says."""
     estimate = getattr(layers(entry.method)[-1], "seconds", None)
-    return estimate(graph) / 60 if callable(estimate) else 0.0
+    return estimate(graph, users) / 60 if callable(estimate) else 0.0
 
 
 @dataclass
@@ -73,7 +73,7 @@ class Attempt:
 
     def __call__(self, split: Split) -> list[Trial]:
         """A trial for each reading. A method that does not heed the objective has the same model under them all."""
-        self._require_time(split.graph)
+        self.require_time(split.graph, split.test_users)
         with peak_memory() as peak:
             trials = [first := Trial()]
             model = self._model(split, first)
@@ -88,7 +88,6 @@ class Attempt:
 
     def refitted(self, split: Split | None, graph: Graph, trial: Trial) -> Fit:
         """A fit to `graph`, with the parameters and the epochs that win on the split's validation links."""
-        self._require_time(graph)
         method, epochs = self._aimed.method, None
         if split and self.needs_validation:
             winner = self._winner(split, trial)
@@ -98,8 +97,8 @@ class Attempt:
         trial.note(method, epochs, [done.seconds])
         return done
 
-    def _require_time(self, graph: Graph) -> None:
-        if (minutes := _minutes(self.entry, graph)) > (self.most_minutes or np.inf):
+    def require_time(self, graph: Graph, users: int) -> None:
+        if (minutes := _minutes(self.entry, graph, users)) > (self.most_minutes or np.inf):
             raise Infeasible(f"would take about {minutes:,.0f} min on two cores; to run it, raise most_minutes")
 
     def _model(self, split: Split, trial: Trial) -> Model:
@@ -158,11 +157,11 @@ class UnderProtocol(OnData):
     methods: Annotated[list[Tuned], Field(min_length=1)]
     most_minutes: PositiveFloat | None = None  # a method that would take longer on one split is left out
 
-    def entries(self, graph: Graph, context: Context) -> list[Tuned]:
-        """The methods as they will run on this data. Any that will be slow says so now."""
+    def entries(self, graph: Graph, users: int, context: Context) -> list[Tuned]:
+        """The methods as they will run on this data, ranking for so many users. Any that will be slow says so now."""
         entries = [entry.suited_to(graph) for entry in self.methods]
         for entry in entries:
-            if _SLOW_MINUTES < (minutes := _minutes(entry, graph)) <= (self.most_minutes or np.inf):
+            if _SLOW_MINUTES < (minutes := _minutes(entry, graph, users)) <= (self.most_minutes or np.inf):
                 context.warn(f"{entry.label} will be slow: up to about {max(1, round(minutes))} min on two cores.")
         return entries
 

@@ -42,10 +42,11 @@ class Filter:
     def label(self) -> str:
         return self.name + " + friends" * self.friends
 
-    def seconds(self, graph: Graph) -> float:
+    def seconds(self, graph: Graph, users: int) -> float:
         links = graph.owned.nnz + self.friends * graph.social.nnz
         links = graph.n_items**2 if is_small_gram(graph.n_items, links) and not self.friends else links
-        return graph.n_users * (self.products * links / 1.5e10 + graph.n_items / 1e8)
+        rows = users + 5 * min(graph.n_users, 5000)  # a search scores its validation users a few times
+        return rows * (self.products * links / 1.5e10 + graph.n_items / 1e8)
 
     def kept(self, model: "Filtered") -> dict[str, Any]:
         return {"values": model.basis.values, "vectors": model.basis.vectors}

@@ -42,8 +42,8 @@ class Shortlisting(Settings):
         del examples
         return restore(Shortlists(Explorer(ordered, self, plan), plan, learnt, self.judge))
 
-    def seconds(self, graph: Graph) -> float:
-        return graph.n_users / 1500
+    def seconds(self, graph: Graph, users: int) -> float:
+        return graph.owned.nnz / 2e5 + (users + min(graph.n_users, self.examples)) / 1500
 
     def _bytes(self, graph: Graph, plan: Plan) -> float:
         reach = graph.owned.T @ np.diff(graph.owned.indptr)

@@ -50,7 +50,7 @@ class Neural:
     def network(self, graph: Graph, tensors: "Tensors") -> Network:
         raise NotImplementedError
 
-    def seconds(self, graph: Graph) -> float:
+    def seconds(self, graph: Graph, users: int) -> float:
         step = self.factors * (graph.owned.nnz + 10 * (graph.n_users + graph.n_items)) / 2e9
         fits = 4 if None in (self.decay, getattr(self, "contrast", 0)) else 1
         return fits * self.epochs * self.batches * self.passes * step
