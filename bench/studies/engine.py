@@ -1,6 +1,7 @@
 """Where work runs: here, or on a Dask cluster. A job's arguments may be other jobs."""
 
 import contextlib
+import ctypes
 import pickle
 import warnings
 from collections.abc import Callable, Iterator
@@ -11,6 +12,7 @@ from bench.errors import BenchError
 from bench.studies.code import forget_edited_modules, outside_classes, source_digest, suite_digest
 
 _CONNECT_SECONDS = 10
+_GLIBC_THRESHOLDS = {-1: 2**26, -3: 2**25}  # M_TRIM_THRESHOLD and M_MMAP_THRESHOLD, at glibc's own upper limits
 
 
 class Job(Protocol):
@@ -20,7 +22,7 @@ class Job(Protocol):
 class Engine:
     """Runs a job in this process when its result is first asked for, so that only one repeat is held at a time."""
 
-    def submit(self, function: Callable[..., Any], *arguments: Any) -> Job:
+    def submit(self, function: Callable[..., Any], *arguments: Any, priority: int = 0) -> Job:
         return _Deferred(function, arguments)
 
     def hold(self, value: Any) -> Job:
@@ -51,10 +53,10 @@ class _Cluster(Engine):
     def __init__(self, client: Any) -> None:
         self._client = client
 
-    def submit(self, function: Callable[..., Any], *arguments: Any) -> Job:
+    def submit(self, function: Callable[..., Any], *arguments: Any, priority: int = 0) -> Job:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")  # scattered data would be lost with its worker
-            return self._client.submit(function, *arguments, pure=False)
+            return self._client.submit(function, *arguments, pure=False, priority=priority)
 
     def packed(self, work: Any) -> Callable[[], Any]:
         import cloudpickle
@@ -70,7 +72,15 @@ class _Cluster(Engine):
             return BenchError("killed every Dask worker that ran it; give them more memory, or run it without them")
 
 
+def _reuse_freed_memory() -> None:
+    """Dask has glibc hand every freed array back to the system, and fetching them again slows some methods by half."""
+    with contextlib.suppress(AttributeError, TypeError):  # only glibc has these settings
+        for setting, size in _GLIBC_THRESHOLDS.items():
+            ctypes.CDLL(None).mallopt(setting, size)
+
+
 def _unpacked(pickled: bytes, digest: str) -> Any:
+    _reuse_freed_memory()
     try:
         work = pickle.loads(pickled)
     except (ImportError, AttributeError) as error:

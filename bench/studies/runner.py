@@ -55,9 +55,10 @@ def run_units(splits: Sequence[Split], units: Iterable[Mapping[str, Work[T]]], c
     for repeat, (split, by_label) in enumerate(zip(splits, units, strict=True)):
         where = engine.submit(Split, graph, split.validation, split.test)
         data = (split.graph.fingerprint, split.validation, split.test) if cache.folder else ()
-        for label, work in by_label.items():
+        # Experiments list their slowest methods last. A cluster starts on those, so that none is left to run alone.
+        for place, (label, work) in enumerate(by_label.items(), -repeat * len(by_label)):
             found = cache.get(key := cache.key(data, work))
-            job = None if found else engine.submit(_attempt, engine.packed(work), where)
+            job = None if found else engine.submit(_attempt, engine.packed(work), where, priority=place)
             pending.append((repeat, label, key, found, job))
             reused += bool(found)
     outcomes, total = Outcomes[T]({label: [] for label in by_label}), len(pending)
