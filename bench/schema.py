@@ -41,8 +41,13 @@ def tuned(*grid: Any, costly: bool | Literal["if large"] = False) -> Any:
     return dataclasses.field(default=None, metadata={"grid": values, "costly": costly})
 
 
+def unset(method: Any) -> list[str]:
+    """The parameters that are left to be tuned."""
+    tunable = (spec.name for spec in dataclasses.fields(method) if "grid" in spec.metadata)
+    return [name for name in tunable if getattr(method, name) is None]
+
+
 def require_set(method: Any) -> None:
     """`compare` and `recommend` tune unset parameters, but a direct `fit` has no validation links to do it on."""
-    for spec in dataclasses.fields(method):
-        if "grid" in spec.metadata and getattr(method, spec.name) is None:
-            raise BenchError(f"{type(method).__name__}.{spec.name} is unset; give it a value, or let compare tune it")
+    if names := unset(method):
+        raise BenchError(f"{type(method).__name__}.{names[0]} is unset; give it a value, or let compare tune it")

@@ -144,3 +144,10 @@ def test_broken_sparse_scores_are_refused(weights, said):
     for use in (lambda: top_items(model, GRAPH, EVERYONE, 3), lambda: rank_links([model], GRAPH, CANDIDATES)):
         with pytest.raises(BadScores, match=said):
             use()
+
+
+def test_sparse_lifts_of_another_width_are_refused():
+    scores = Sparse(GRAPH.owned, sp.eye_array(GRAPH.n_items, format="csr"), np.ones((1, GRAPH.n_items)))
+    lifts = Lifts(np.ones((1, GRAPH.n_items - 1)), np.array([0]))
+    with pytest.raises(BadScores, match="shapes"):
+        top_items(Given(replace(scores, shares=np.ones((GRAPH.n_users, 1)), lifts=lifts)), GRAPH, EVERYONE, 3)

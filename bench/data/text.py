@@ -178,9 +178,8 @@ def _parsed(lines: Lines, width: int, columns: Columns) -> pd.DataFrame:
     try:
         table = pyarrow.csv.read_csv(
             lines.joined(),
-            pyarrow.csv.ReadOptions(
-                column_names=names, use_threads=False
-            ),  # threads lose the row numbers that errors need
+            # Threads would lose the row numbers that errors need.
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False),
             pyarrow.csv.ParseOptions(
                 delimiter=lines.dialect.mark,
                 quote_char=lines.dialect.quotes is not False and '"',

@@ -115,6 +115,9 @@ def _require_shapes(tile: Sparse, query: Query) -> None:
     parts, wanted = (tile.right, tile.rest, tile.shares), ((inner, items), (vectors, items), (rows, vectors))
     fit = all(part is None or part.shape == shape for part, shape in zip(parts, wanted, strict=True))
     fit &= len(tile.mix) == len(tile.models) and (tile.rest is None) == (tile.shares is None)
+    if tile.lifts:
+        factors, own = tile.lifts
+        fit &= factors.shape[1:] == (items,) and len(own) == len(tile.models) and max(own) < len(factors)
     if not fit or tile.start + tile.n_users > len(query.users):
         raise BadScores("gave sparse scores whose shapes do not fit its users and items")
 

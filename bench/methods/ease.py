@@ -13,7 +13,7 @@ from bench.methods.linear import Capped, Linear
 from bench.methods.models import ItemWeights, Through, UserWeights
 from bench.numerics.gram import gram_inverse, inverse_bytes, most_owned, quadratic_forms, regression_weights
 from bench.numerics.products import dense_sparse, inverse, scaled, sparse_dense
-from bench.schema import require_set, schema, tuned
+from bench.schema import require_set, schema, tuned, unset
 
 
 @schema
@@ -45,7 +45,7 @@ class Ease(Linear):
         return 2.3 * inverse_bytes(self.side(graph))  # a search holds its best model beside the next
 
     def seconds(self, graph: Graph, users: int) -> float:
-        fits = 1 if self.ridge else 5
+        fits = 5 if unset(self) else 1
         return 0.0 if self.suited_to(graph)[1] else fits * self.side(graph) ** 3 / 4e11
 
     def fit(self, graph: Graph) -> ItemWeights | UserWeights | Through | Capped:

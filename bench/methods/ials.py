@@ -14,7 +14,7 @@ from bench.memory import require_memory
 from bench.methods.id_order import in_id_order, unwrapped
 from bench.methods.models import Factors
 from bench.numerics.threads import thread_count
-from bench.schema import require_set, schema, tuned
+from bench.schema import require_set, schema, tuned, unset
 from bench.scoring import Model
 from bench.training import Training
 
@@ -46,7 +46,7 @@ class Ials:
         return "iALS"
 
     def seconds(self, graph: Graph, users: int) -> float:
-        factors, fits = self.factors or 256, 1 if self.confidence and self.ridge and self.factors else 10
+        factors, fits = self.factors or 256, 10 if unset(self) else 1
         sweep = factors * (factors * (graph.n_users + graph.n_items) / 4e9 + graph.owned.nnz / 7e8)
         return fits * self.iterations * sweep
 

@@ -13,7 +13,7 @@ from bench.errors import from_extra
 from bench.memory import require_memory
 from bench.methods.id_order import in_id_order
 from bench.numerics.products import inverse, scaled
-from bench.schema import require_set, schema, tuned
+from bench.schema import require_set, schema, tuned, unset
 from bench.scoring import Model
 from bench.training import Training
 
@@ -52,7 +52,7 @@ class Neural:
 
     def seconds(self, graph: Graph, users: int) -> float:
         step = self.factors * (graph.owned.nnz + 10 * (graph.n_users + graph.n_items)) / 2e9
-        fits = 4 if None in (self.decay, getattr(self, "contrast", 0)) else 1
+        fits = 4 if unset(self) else 1
         return fits * self.epochs * self.batches * self.passes * step
 
     def fit(self, graph: Graph, training: Training | None = None) -> Model:
