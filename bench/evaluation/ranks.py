@@ -11,6 +11,7 @@ from bench.data.graph import Graph, id_ranks
 from bench.data.splits import Links
 from bench.errors import BadScores
 from bench.evaluation.pace import Pace
+from bench.numerics.products import places_in
 from bench.numerics.ranks import Block, count_rivals, keep_best
 from bench.numerics.rest import SortedRest
 from bench.numerics.sparse_ranks import SparseBlock, count_sparse_rivals, keep_sparse_best
@@ -75,7 +76,7 @@ class Best:
 
 
 def _precedence(seen: Graph) -> np.ndarray:
-    return seen.shared("precedence", lambda: np.lexsort((id_ranks(seen.items), -seen.owners)).argsort())
+    return seen.shared("precedence", lambda: places_in(np.lexsort((id_ranks(seen.items), -seen.owners))))
 
 
 def scan(models: Sequence[Model], query: Query, *tallies: Rivals | Best, pace: Pace | None = None) -> None:

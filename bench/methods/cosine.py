@@ -11,7 +11,7 @@ from pydantic import PositiveInt
 from bench.data.graph import Graph
 from bench.methods.common import Remembering, absorption, cosine_index
 from bench.numerics.neighbours import CosineIndex, Neighbours
-from bench.numerics.products import normalise_rows, scaled, stochastic
+from bench.numerics.products import normalise_rows, scaled
 from bench.numerics.similarity import inverse_norms
 from bench.numerics.tiles import TILE_CELLS, Query, Sparse
 from bench.numerics.two_step import TwoStep
@@ -71,7 +71,7 @@ class NearestUsers:
                 yield replace(model._mean(found[model.include_self]), models=[place], start=start)
 
     def _mean(self, found: Neighbours) -> Sparse:
-        return Sparse(stochastic(found.weights(self.size)), self.picks)
+        return Sparse(found.weights(self.size, normalised=True), self.picks)
 
 
 @dataclass(frozen=True)

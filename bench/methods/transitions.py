@@ -10,7 +10,6 @@ from bench.data.graph import Graph
 from bench.methods.common import Remembering, absorption, cosine_index, reused
 from bench.numerics.chain import Chain, Ends
 from bench.numerics.neighbours import CosineIndex
-from bench.numerics.products import stochastic
 from bench.numerics.similarity import biased, edge_cosines
 from bench.schema import schema, tuned
 from bench.seeds import generator
@@ -56,7 +55,7 @@ class Transitions(Remembering):
     def _back_off(self, graph: Graph, dangling: np.ndarray) -> tuple[sp.csr_array, Ends, np.ndarray]:
         """Steps to copies of the Cosine-N neighbours. A copy steps only to itself, so the walk ends at its items."""
         found = cosine_index(graph, self.counts).search(np.flatnonzero(dangling), self.dangler_neighbours)
-        weights = _placed(stochastic(found.weights(self.dangler_neighbours)), dangling)
+        weights = _placed(found.weights(self.dangler_neighbours, normalised=True), dangling)
         copied, picks = np.unique(weights.indices), absorption(graph, self.counts).by_node
         return weights[:, copied], Ends(sp.vstack([picks, picks[copied]], format="csr")), copied
 

@@ -9,9 +9,10 @@ import scipy.sparse as sp
 from bench.numerics.lanes import popcount, prefetch
 from bench.numerics.products import spread_row
 from bench.numerics.ranks import TIE_TOLERANCE
+from bench.numerics.selection import kth_largest
 from bench.numerics.similarity import inverse_norms, is_binary
 from bench.numerics.sparse_rows import joined
-from bench.numerics.threads import Rows, checked_rows, compiled, in_parallel, rows_of
+from bench.numerics.threads import Rows, checked_rows, compiled, in_parallel, leaf, rows_of
 
 _WORDS = 64  # 64-bit words of candidates that are counted at a time, so that the counters stay in cache
 _BYTES_A_LINK = 16  # the most that bitmaps may take, which is about what lists would
@@ -29,12 +30,16 @@ class _Candidates(NamedTuple):
 @dataclass(frozen=True)
 class Neighbours:
     cosines: sp.csr_array  # queries × rows: the nearest, and all who tie with the last of them
-    nearest: np.ndarray  # queries × size: the largest cosines, falling
 
-    def weights(self, size: int) -> sp.csr_array:
+    def weights(self, size: int, normalised: bool = False) -> sp.csr_array:
         """Cosines of the `size` nearest. Those tied for the last places share them equally."""
-        cuts = self.nearest[:, min(size, self.nearest.shape[1]) - 1].copy()
-        return joined([_weights(rows_of(self.cosines), cuts, size)], self.cosines.shape)
+        found, (queries, _) = rows_of(self.cosines), self.cosines.shape
+        cuts, starts = np.empty(queries), np.zeros(queries + 1, np.int32)
+        in_parallel(_cuts, queries, found, size, cuts, starts[1:], pieces=1)
+        np.cumsum(starts, out=starts)
+        rows, weights = np.empty(starts[-1], np.int32), np.empty(starts[-1])
+        in_parallel(_weights, queries, found, size, normalised, cuts, starts, rows, weights, pieces=1)
+        return sp.csr_array((weights, rows, starts), shape=self.cosines.shape)
 
 
 class CosineIndex:
@@ -44,7 +49,9 @@ class CosineIndex:
         binary = is_binary(vectors)
         self.vectors, self.scales = rows_of(vectors), inverse_norms(vectors, binary)
         rows = np.flatnonzero(self.scales) if among is None else among[self.scales[among] > 0]
-        rows = rows[np.argsort(np.diff(vectors.indptr)[rows] if binary else -self.scales[rows], kind="stable")]
+        lengths = np.diff(vectors.indptr)[rows]
+        lengths = lengths.astype(np.min_scalar_type(lengths.max(initial=0)))  # narrow types are sorted in linear time
+        rows = rows[np.argsort(lengths if binary else -self.scales[rows], kind="stable")]
         words = -(-len(rows) // 64)
         if binary and 8 * words * vectors.shape[1] <= _BYTES_A_LINK * vectors.nnz:
             bitmaps, lists = np.zeros((vectors.shape[1], words), np.uint64), sp.csr_array((0, 1))
@@ -54,33 +61,49 @@ class CosineIndex:
         self.candidates = _Candidates(rows, self.scales[rows], bitmaps, rows_of(lists))
 
     def search(self, queries: np.ndarray, size: int, include_self: bool = False) -> Neighbours:
-        heaps = np.zeros((len(queries), max(1, min(size, len(self.candidates.rows)))))
-        arguments = (
-            checked_rows(queries, len(self.scales)),
-            self.vectors,
-            self.scales,
-            self.candidates,
-            include_self,
-            heaps,
-        )
-        found = joined(in_parallel(_search, len(queries), *arguments), (len(queries), len(self.scales)))
-        return Neighbours(found, np.sort(heaps)[:, ::-1])
+        queries, known = checked_rows(queries, len(self.scales)), (self.vectors, self.scales, self.candidates)
+        pieces = in_parallel(_search, len(queries), queries, *known, size, include_self)
+        return Neighbours(joined(pieces, (len(queries), len(self.scales))))
 
 
 @compiled
-def _weights(found: Rows, cuts: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _cuts(first: int, last: int, found: Rows, size: int, cuts: np.ndarray, counts: np.ndarray) -> None:
+    """Each query's cosine at the last place, and how many reach it."""
+    starts, _, cosines = found
+    spare = np.empty(np.append(np.diff(starts[first : last + 1]), 0).max() + 1)
+    for query in range(first, last):
+        own, reaching = cosines[starts[query] : starts[query + 1]], 0
+        cuts[query] = cut = kth_largest(own, size, spare) if len(own) > size else 0.0
+        for place in range(len(own)):
+            reaching += own[place] >= cut * (1 - TIE_TOLERANCE)
+        counts[query] = reaching
+
+
+@compiled
+def _weights(
+    first: int,
+    last: int,
+    found: Rows,
+    size: int,
+    normalised: bool,
+    cuts: np.ndarray,
+    kept_starts: np.ndarray,
+    kept: np.ndarray,
+    weights: np.ndarray,
+) -> None:
     starts, rows, cosines = found
-    counts, kept, weights, used = np.zeros(len(cuts), np.int64), np.empty(len(rows), np.int32), np.empty(len(rows)), 0
-    for query, cut in enumerate(cuts):
-        high, low, above, reaching = cut * (1 + TIE_TOLERANCE), cut * (1 - TIE_TOLERANCE), 0, 0
-        for entry in range(starts[query], starts[query + 1]):
-            above, reaching = above + (cosines[entry] > high), reaching + (cosines[entry] >= low)
-        share, counts[query] = min(1, (size - above) / max(reaching - above, 1)), reaching
-        for entry in range(starts[query], starts[query + 1]):
-            if cosines[entry] >= low:
-                kept[used], weights[used] = rows[entry], cosines[entry] * (1 if cosines[entry] > high else share)
-                used += 1
-    return counts, kept[:used], weights[:used]
+    for query in range(first, last):
+        places, entry = slice(kept_starts[query], kept_starts[query + 1]), np.uint64(starts[query])
+        own, near, count, above = weights[places], kept[places], np.uint64(0), 0
+        high, low = cuts[query] * (1 + TIE_TOLERANCE), cuts[query] * (1 - TIE_TOLERANCE)
+        while count < len(own):
+            near[count], own[count], above = rows[entry], cosines[entry], above + (cosines[entry] > high)
+            count, entry = count + np.uint64(cosines[entry] >= low), entry + np.uint64(1)
+        share, total = min(1, (size - above) / max(len(own) - above, 1)), 0.0
+        for place in range(len(own)):
+            own[place] *= 1 if own[place] > high else share
+            total += own[place]
+        own *= 1 / total if normalised else 1
 
 
 @compiled
@@ -101,48 +124,90 @@ def _search(
     vectors: Rows,
     scales: np.ndarray,
     candidates: _Candidates,
+    size: int,
     include_self: bool,
-    heaps: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    starts, items, values = vectors
     n, counts = len(candidates.rows), np.zeros(last - first, np.int64)
-    by_bits = len(candidates.bitmaps) > 0
-    places, overlaps = np.empty(max(n, 64 * _WORDS) + 1, np.uint32), np.zeros(n)
-    planes = np.empty((34, _WORDS), np.uint64)
-    rows, cosines, used = np.empty(0, np.int32), np.empty(0), 0
+    counters = np.zeros(n), np.empty(max(n, 64 * _WORDS) + 1, np.uint32), np.empty((34, _WORDS), np.uint64)
+    rows, cosines, spare, used = np.empty(0, np.int32), np.empty(0), np.empty(n + 1), 0
     for index in range(first, last):
-        if used + n > len(rows):  # every candidate may tie
-            rows = np.concatenate((rows[:used], np.empty(used + 2 * n, np.int32)))
-            cosines = np.concatenate((cosines[:used], np.empty(used + 2 * n)))
-        query, heap, floor, end = queries[index], heaps[index], 1e-300, used
-        own = items[starts[query] : starts[query + 1]]
-        for word in range(0, candidates.bitmaps.shape[1] if by_bits else 1, _WORDS):
-            count = 0
-            if not by_bits:
-                for entry in range(starts[query], starts[query + 1]):
-                    count = spread_row(candidates.lists, items[entry], values[entry], overlaps, places, count)
-            elif len(own):
-                needed = int(floor / (scales[query] * candidates.scales[64 * word]) * (1 - TIE_TOLERANCE)) + 1
-                if needed > len(own):  # nor can any later, longer row come near
-                    break
-                count = _overlapping(candidates.bitmaps, own, word, needed, planes, overlaps, places)
-            for place in places[:count]:
-                cosine, overlaps[place] = overlaps[place] * scales[query] * candidates.scales[place], 0
-                if cosine >= floor and (include_self or candidates.rows[place] != query):
-                    rows[end], cosines[end] = candidates.rows[place], cosine
-                    end += 1
-                    if cosine > heap[0]:
-                        _replace_least(heap, cosine)
-                        floor = max(floor, heap[0] * (1 - TIE_TOLERANCE))
-        for found in range(used, end):
-            if cosines[found] >= floor:
-                rows[used], cosines[used] = rows[found], cosines[found]
-                used += 1
-                counts[index - first] += 1
+        if used + n >= len(rows):  # every candidate may tie
+            more = n + 1 + max(used, min(size, n) * (last - index))
+            rows = np.concatenate((rows[:used], np.empty(more, np.int32)))
+            cosines = np.concatenate((cosines[:used], np.empty(more)))
+        query, out = queries[index], (rows[used:], cosines[used:], spare)
+        barred = -1 if include_self else query
+        counts[index - first] = _nearest(vectors, query, scales[query], barred, candidates, size, *counters, *out)
+        used += counts[index - first]
     return counts, rows[:used], cosines[:used]
 
 
-@compiled
+@leaf
+def _nearest(
+    vectors: Rows,
+    query: int,
+    scale: float,
+    barred: int,
+    candidates: _Candidates,
+    size: int,
+    overlaps: np.ndarray,
+    places: np.ndarray,
+    planes: np.ndarray,
+    rows: np.ndarray,
+    cosines: np.ndarray,
+    spare: np.ndarray,
+) -> np.uint64:
+    """Writes one query's neighbours to `rows` and `cosines`, and returns their number."""
+    (starts, items, values), (all_rows, scales, bitmaps, _) = vectors, candidates
+    own, floor, gathered, nearer = items[starts[query] : starts[query + 1]], 1e-300, np.uint64(0), 0
+    for word in range(0, max(bitmaps.shape[1], 1) if len(own) else 0, _WORDS):
+        if len(bitmaps):
+            needed = int(floor / (scale * scales[64 * word]) * (1 - TIE_TOLERANCE)) + 1
+            if needed > len(own):  # nor can any later, longer row come near
+                break
+            count = _overlapping(bitmaps, own, word, needed, planes, overlaps, places)
+        else:
+            floor, count = _sharing(candidates, own, values[starts[query] :], size + 1, overlaps, places)
+            floor *= scale
+        for place in places[:count]:
+            cosine, row, overlaps[place] = overlaps[place] * scale * scales[place], all_rows[place], 0
+            rows[gathered], cosines[gathered] = row, cosine
+            gathered += np.uint64(cosine >= floor) & np.uint64(row != barred)
+            nearer += cosine > floor * (1 + 2 * TIE_TOLERANCE)
+        if len(bitmaps) and 8 * nearer > size:  # a higher floor rules out more of the rows to come
+            (floor, gathered), nearer = _narrowed(rows, cosines[:gathered], size, floor, spare), 0
+    return _narrowed(rows, cosines[:gathered], size, floor, spare)[1]
+
+
+@leaf
+def _sharing(
+    candidates: _Candidates, own: np.ndarray, weights: np.ndarray, size: int, overlaps: np.ndarray, places: np.ndarray
+) -> tuple[float, int]:
+    """List the candidates who have any of the items, with their overlaps. `size` of them reach the floor returned.
+
+    The longest list comes last, so that whoever is new in it and under the floor need not be listed.
+    """
+    (starts, owners, values), longest, count = candidates.lists, 0, 0
+    for at, item in enumerate(own):
+        if starts[item + 1] - starts[item] > starts[own[longest] + 1] - starts[own[longest]]:
+            longest = at
+    for at, item in enumerate(own):
+        if at != longest:
+            count = spread_row(candidates.lists, item, weights[at], overlaps, places, count)
+    first, last, weight = starts[own[longest]], starts[own[longest] + 1], weights[longest]
+    floor = np.inf if last - first >= size else 0.0
+    for entry in range(first, min(last, first + size)):
+        floor = min(floor, weight * values[entry] * candidates.scales[owners[entry]] * (1 - 2 * TIE_TOLERANCE))
+    for entry in range(first, last):
+        place, added = owners[entry], weight * values[entry]
+        is_new = overlaps[place] == 0
+        is_near = (added * candidates.scales[place] >= floor) & (added != 0)
+        places[np.uint64(count)], overlaps[place] = place, overlaps[place] + added * (is_near | ~is_new)
+        count += is_new & is_near
+    return floor, count
+
+
+@leaf
 def _overlapping(
     bitmaps: np.ndarray,
     own: np.ndarray,
@@ -180,13 +245,15 @@ def _overlapping(
     return count
 
 
-@compiled
-def _replace_least(heap: np.ndarray, value: float) -> None:
-    parent = 0
-    while 2 * parent + 1 < len(heap):
-        child = 2 * parent + 1
-        child += heap[min(child + 1, len(heap) - 1)] < heap[child]
-        if heap[child] >= value:
-            break
-        heap[parent], parent = heap[child], child
-    heap[parent] = value
+@leaf
+def _narrowed(
+    rows: np.ndarray, cosines: np.ndarray, size: int, floor: float, spare: np.ndarray
+) -> tuple[float, np.uint64]:
+    """Moves the `size` nearest and their ties to the front. Returns the least cosine that counts, and their number."""
+    if len(cosines) <= size:
+        return floor, np.uint64(len(cosines))
+    floor, count = kth_largest(cosines, size, spare) * (1 - TIE_TOLERANCE), np.uint64(0)
+    for place, cosine in enumerate(cosines):
+        rows[count], cosines[count] = rows[place], cosine
+        count += np.uint64(cosine >= floor)
+    return floor, count

@@ -4,7 +4,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from bench.numerics.lanes import LANES, add_scaled, aligned_zeros, load_lanes, prefetch, store_lanes, zero_lanes
-from bench.numerics.threads import Rows, compiled, in_parallel, rows_of
+from bench.numerics.threads import Rows, compiled, in_parallel, leaf, rows_of
 
 _FRESH_CELLS = 2**22  # larger arrays come from the system already zeroed
 _STRETCH = 128
@@ -14,6 +14,13 @@ _AHEAD = 24  # entries between asking for a row of lanes and reading it
 def longest_first(matrix: sp.csr_array) -> np.ndarray:
     """An order of the rows that spares loops their mispredicted branches, and keeps the hubs together in cache."""
     return np.argsort(-np.diff(matrix.indptr), kind="stable")
+
+
+def places_in(order: np.ndarray) -> np.ndarray:
+    """The inverse of a permutation."""
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order))
+    return places
 
 
 def row_sums(matrix: sp.csr_array, power: float = 1.0) -> np.ndarray:
@@ -44,7 +51,9 @@ def scaled(matrix: sp.csr_array, rows: np.ndarray | None = None, columns: np.nda
 
 def stochastic(matrix: sp.csr_array) -> sp.csr_array:
     """Rows divided by their sums. An empty row stays empty."""
-    return scaled(matrix, rows=inverse(row_sums(matrix)))
+    shares = np.empty(matrix.nnz)
+    in_parallel(_shares, matrix.shape[0], rows_of(matrix), shares, pieces=1)
+    return sp.csr_array((shares, matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
 def sparse_dense(left: sp.csr_array, right: np.ndarray) -> np.ndarray:
@@ -113,7 +122,7 @@ def add_row(matrix: Rows, row: int, weight: float, out: np.ndarray) -> None:
         out[columns[entry]] += weight * values[entry]
 
 
-@compiled
+@leaf
 def spread_row(matrix: Rows, row: int, weight: float, out: np.ndarray, touched: np.ndarray, count: int) -> int:
     """`add_row`, listing each column that was zero in `touched[count:]`, which needs one spare place.
 
@@ -160,6 +169,18 @@ def _normalise_rows(first: int, last: int, scores: np.ndarray) -> None:
     for start in range(first, last, step):
         rows = scores[start : min(start + step, last)]
         rows *= inverse(rows.sum(axis=1))[:, None]
+
+
+@compiled
+def _shares(first: int, last: int, matrix: Rows, out: np.ndarray) -> None:
+    starts, _, values = matrix
+    for row in range(first, last):
+        total = 0.0
+        for entry in range(starts[row], starts[row + 1]):
+            total += values[entry]
+        factor = 1 / total if total != 0 else 0.0
+        for entry in range(starts[row], starts[row + 1]):
+            out[entry] = factor * values[entry]
 
 
 @compiled

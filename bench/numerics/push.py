@@ -5,8 +5,8 @@ from functools import cached_property
 import numpy as np
 
 from bench.numerics.chain import Chain
-from bench.numerics.lanes import prefetch
 from bench.numerics.products import add_row
+from bench.numerics.sparse_rows import prefetch_rows
 from bench.numerics.threads import Rows, compiled, in_parallel, rows_of
 from bench.numerics.tiles import CANCELLED
 
@@ -73,7 +73,7 @@ def _push(
     masses: np.ndarray,
 ) -> int:
     starts, friends, chances = steps
-    item_starts, items, shares = absorption
+    item_starts = absorption[0]
     depth, work = mix.shape[1], 0
     jumped = np.zeros(depth + 1)
     for row in range(first, last):
@@ -84,10 +84,7 @@ def _push(
             for slot in range(len(mix)):
                 weight, target = mix[slot, hop], out[row, slot]
                 for place in range(size if weight != 0 else 0):
-                    prefetch(item_starts, frontier[min(place + 8, size - 1)])
-                    soon = item_starts[frontier[min(place + 4, size - 1)]]
-                    prefetch(items, soon)
-                    prefetch(shares, soon)
+                    prefetch_rows(absorption, frontier[:size], place)
                     add_row(absorption, frontier[place], weight * masses[place], target)
             if not len(mix):
                 for user in frontier[:size]:

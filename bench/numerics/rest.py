@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bench.numerics.products import places_in
 from bench.numerics.threads import compiled, in_parallel, leaf
 from bench.numerics.tiles import Lifts
 
@@ -20,7 +21,7 @@ class SortedRest(NamedTuple):
     @staticmethod
     def of(rest: np.ndarray, lifts: np.ndarray | None, precedence: np.ndarray) -> "SortedRest":
         by_item, sums = np.ascontiguousarray(rest.T, np.float64), rest.sum(axis=0)
-        lifts, by_precedence = np.ones((1, len(sums))) if lifts is None else lifts, precedence.argsort()
+        lifts, by_precedence = np.ones((1, len(sums))) if lifts is None else lifts, places_in(precedence)
         order = by_precedence[(-sums * lifts)[:, by_precedence].argsort(kind="stable")].copy()
         least, most = np.empty((2, *order.shape, len(rest)))
         lowest = np.empty_like(order)

@@ -6,6 +6,7 @@ import numpy as np
 
 from bench.numerics.ranks import offer, slack
 from bench.numerics.rest import SortedRest, dot, lifted, rest_reaching
+from bench.numerics.selection import kth_largest
 from bench.numerics.sparse_rows import add_product_row
 from bench.numerics.threads import Rows, compiled, leaf
 from bench.numerics.tiles import CANCELLED, Lifts
@@ -180,18 +181,21 @@ def keep_sparse_best(
     """As `keep_best`, for one model of one term."""
     sums, is_listed, touched, terms = _workspace(block)
     rest, lifts, bounds, scores = block.rest, block.lifts, block.rest.most[0], terms[0]
+    spare = np.empty(len(sums) + 1)
     for row in range(first, last):
         own, count = _reach(block, row, sums, is_listed, touched, terms)
         floor, listed, items = -np.inf, best_scores[row], best_items[row]
-        most = dot(block.shares, row, bounds, 0)
+        for place in range(own, count if block.shares.shape[1] or len(lifts.rows) else 0):
+            score = _with_rest(scores[place], dot(block.shares, row, rest.by_item, touched[place]))
+            scores[place] = lifted(lifts, 0, touched[place], score)
+        if count - own > len(listed):
+            floor = kth_largest(scores[own:count], len(listed), spare)
+            floor -= 2 * slack(floor)
         for place in range(own, count):
-            if not (lifted(lifts, 0, touched[place], scores[place]) + most < floor and most < floor):
-                score = _with_rest(scores[place], dot(block.shares, row, rest.by_item, touched[place]))
-                score = lifted(lifts, 0, touched[place], score)
-                if score != score:
+            if not scores[place] < floor:
+                if scores[place] != scores[place]:
                     return False
-                if score >= floor:
-                    floor = offer(touched[place], score, precedence, listed, items)
+                floor = max(floor, offer(touched[place], scores[place], precedence, listed, items))
         for place, item in enumerate(rest.order[0]):
             most = dot(block.shares, row, bounds, place)
             can_only_tie = most - slack(most) <= listed[-1]

@@ -3,6 +3,7 @@
 import numpy as np
 import scipy.sparse as sp
 
+from bench.numerics.lanes import prefetch
 from bench.numerics.threads import Rows, compiled, in_parallel, leaf, rows_of
 
 
@@ -32,6 +33,16 @@ def products_at(left: sp.csr_array, right: sp.csr_array, columns: np.ndarray) ->
 
 
 @leaf
+def prefetch_rows(matrix: Rows, rows: np.ndarray, place: int) -> None:
+    """Start fetching the rows that come soon after `rows[place]`."""
+    starts, columns, values = matrix
+    prefetch(starts, rows[np.uint64(min(place + 8, len(rows) - 1))])
+    soon = starts[rows[np.uint64(min(place + 4, len(rows) - 1))]]
+    prefetch(columns, soon)
+    prefetch(values, soon)
+
+
+@leaf
 def add_product_row(
     left: Rows, right: Rows, row: int, sums: np.ndarray, is_listed: np.ndarray, touched: np.ndarray, count: np.uint64
 ) -> np.uint64:
@@ -39,6 +50,7 @@ def add_product_row(
     starts, inners, weights = left
     inner_starts, columns, values = right
     for entry in range(starts[row], starts[row + 1]):
+        prefetch_rows(right, inners, entry)
         weight = weights[entry]
         for other in range(inner_starts[inners[entry]], inner_starts[inners[entry] + np.uint32(1)]):
             column = columns[other]

@@ -4,8 +4,9 @@ import numpy as np
 import scipy.sparse as sp
 
 from bench.numerics.ranks import TIE_TOLERANCE
-from bench.numerics.sparse_rows import joined
-from bench.numerics.threads import Rows, compiled, in_parallel, rows_of
+from bench.numerics.selection import kth_largest
+from bench.numerics.sparse_rows import joined, prefetch_rows
+from bench.numerics.threads import Rows, compiled, in_parallel, leaf, rows_of
 
 Divisor = tuple[np.ndarray, np.ndarray, float]  # entry (i, j) is divided by `rows[i] · columns[j] + constant`
 _LEAST = 1e-300  # above 0
@@ -61,9 +62,10 @@ def padded_columns(matrix: sp.csr_array, width: int) -> np.ndarray:
 def _cut(first: int, last: int, rows: Rows, size: int, room: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Rows with no list of columns are dense."""
     starts, old_columns, old_values = rows
-    most = np.minimum(np.diff(starts[first : last + 1]).astype(np.int64), room).sum() + 1
+    lengths = np.append(np.diff(starts[first : last + 1]).astype(np.int64), 0)
+    most = np.minimum(lengths, room).sum() + 1
     columns, values = np.empty(most, np.int32), np.empty(most)
-    spare, counts, used = np.empty(2 * size + 2), np.zeros(last - first, np.int64), 0
+    spare, counts, used = np.empty(lengths.max() + 1), np.zeros(last - first, np.int64), 0
     for row in range(first, last):
         own, before = old_values[starts[row] : starts[row + 1]], used
         floor = _floor(own, size, room, spare)
@@ -75,50 +77,16 @@ def _cut(first: int, last: int, rows: Rows, size: int, room: int) -> tuple[np.nd
     return counts, columns[:used], values[:used]
 
 
-@compiled
+@leaf
 def _floor(values: np.ndarray, size: int, room: int, spare: np.ndarray) -> float:
     """The least value to keep."""
     if len(values) <= size:
         return _LEAST
-    last = _kth_largest(values, size, spare)
+    last = kth_largest(values, size, spare)
     floor, reaching = max(last * (1 - TIE_TOLERANCE), _LEAST), 0
     for place in range(len(values)):
         reaching += values[place] >= floor
     return floor if reaching <= room else last * (1 + TIE_TOLERANCE)
-
-
-@compiled
-def _kth_largest(values: np.ndarray, k: int, spare: np.ndarray) -> float:
-    """The k-th largest of the positive values, or 0 if there are fewer. `spare` has room for 2k.
-
-    Values that may still count are gathered, and halved whenever they fill `spare`.
-    """
-    floor, count = 0.0, 0
-    for value in values:
-        if value > floor:
-            spare[count] = value
-            count += 1
-            if count == 2 * k:
-                floor, count = _select(spare, count, k), k
-    return _select(spare, count, k) if count >= k else 0.0
-
-
-@compiled
-def _select(values: np.ndarray, count: int, k: int) -> float:
-    """Move the k largest of `values[:count]` to the front, and return the least of them (Hoare's selection)."""
-    low, high = 0, count - 1
-    while low < high:
-        pivot, up, down = values[k - 1], low, high
-        while up <= down:
-            while values[up] > pivot:
-                up += 1
-            while values[down] < pivot:
-                down -= 1
-            if up <= down:
-                values[up], values[down] = values[down], values[up]
-                up, down = up + 1, down - 1
-        low, high = up if down < k - 1 else low, down if up > k - 1 else high
-    return values[k - 1]
 
 
 @compiled
@@ -138,7 +106,7 @@ def _strongest(
     inner_starts, inner_columns, inner_values = right
     width = len(by_column)
     sums, touched = np.zeros(width), np.empty(width + 1, np.uint32)
-    found, spare, counts = np.empty(width), np.empty(2 * size + 2), np.zeros(last - first, np.int64)
+    found, spare, counts = np.empty(width), np.empty(width + 1), np.zeros(last - first, np.int64)
     columns, values, used = np.empty(0, np.int32), np.empty(0), 0
     for row in range(first, last):
         work, count = 0, np.uint64(0)
@@ -146,6 +114,7 @@ def _strongest(
             work += inner_starts[inners[entry] + 1] - inner_starts[inners[entry]]
         crowded = work > width  # then one scan finds the columns sooner than listing them on the way
         for entry in range(starts[row], starts[row + 1]):
+            prefetch_rows(right, inners, entry)
             weight = weights[entry]
             for other in range(inner_starts[inners[entry]], inner_starts[inners[entry] + 1]):
                 column, added = inner_columns[other], weight * inner_values[other]
@@ -160,14 +129,13 @@ def _strongest(
             column = touched[place]
             found[place] = sums[column] * (column != own[row]) / (by_row[row] * by_column[column] + constant)
             sums[column] = 0
-        if used + min(room, width) > len(columns):
-            more = used // 2 + min(room, width)
+        if used + min(room, width) >= len(columns):
+            more = used // 2 + min(room, width) + 1
             columns = np.concatenate((columns[:used], np.empty(more, np.int32)))
             values = np.concatenate((values[:used], np.empty(more)))
         floor, before = _floor(found[:count], size, room, spare), used
         for place in range(count):
-            if found[place] >= floor:
-                columns[used], values[used] = touched[place], found[place]
-                used += 1
+            columns[np.uint64(used)], values[np.uint64(used)] = touched[place], found[place]
+            used += found[place] >= floor
         counts[row - first] = used - before
     return counts, columns[:used], values[:used]

@@ -132,15 +132,14 @@ def cosine(graph: Graph) -> Race:
         votes = scipy_.unit_rows(cosines, 1) @ scipy_.unit_rows(graph.owned, 1)
         return cosines, scipy_.best_of_sparse(votes, graph.owned[users], 20)
 
+    def falling(cosines: sp.csr_array) -> np.ndarray:
+        return scipy_.best_of_sparse(cosines, sp.csr_array(cosines.shape), size + 1)
+
     def agrees(ours: np.ndarray, theirs: tuple[sp.csr_array, np.ndarray]) -> bool:
         """The same cosines for everyone, and the same scores wherever no tie decides the last place."""
-        found = CosineIndex(graph.owned).search(users, size + 1)
-        largest = [
-            np.sort(np.append(row, np.zeros(size)))[: -size - 1 : -1]
-            for row in np.split(theirs[0].data, theirs[0].indptr[1:-1])
-        ]
-        untied = found.nearest[:, size] <= found.nearest[:, size - 1] * (1 - 1e-5)
-        return close(found.nearest[:, :size], largest) and close(ours[untied], theirs[1][untied])
+        nearest, largest = map(falling, (CosineIndex(graph.owned).search(users, size + 1).cosines, theirs[0]))
+        untied = nearest[:, size] <= nearest[:, size - 1] * (1 - 1e-5)
+        return close(nearest[:, :size], largest[:, :size]) and close(ours[untied], theirs[1][untied])
 
     peers = [Peer("similaripy", partial(scores, by_similaripy), agrees)]
     if graph.n_users * graph.n_items <= _DENSE_CELLS:
