@@ -11,14 +11,17 @@ import numpy as np
 
 from bench.data.graph import Graph
 from bench.errors import BadScores
-from bench.numerics.tiles import Query, Sparse, Tile
+from bench.numerics.tiles import TILE_CELLS, Query, Scorer, Sparse, Tile
 from bench.training import Training
+
+_MOST_IN_A_ROW = 50_000  # items; past this, a tile of whole rows would hold too few users
 
 
 @runtime_checkable
 class Model(Protocol):
     """A class may also define `sparse(users)`, which gives the same scores as a `Sparse` where it can, else None;
-    or `basis` and `tiles(models, query)`, which scores models of one basis together."""
+    `scorer(users)`, if it can score a few items sooner than all; or `basis` and `tiles(models, query)`, which scores
+    models of one basis together."""
 
     def score(self, users: np.ndarray) -> np.ndarray:
         """A dense `len(users) × items` array; higher is better, and `-inf` ranks last."""
@@ -83,6 +86,10 @@ def sparse_scores(model: Any, users: np.ndarray) -> Sparse | None:
     return model.sparse(users) if "sparse" in vars(type(model)) else None
 
 
+def scorer_of(model: Any, users: np.ndarray) -> Scorer | None:
+    return model.scorer(users) if "scorer" in vars(type(model)) else None
+
+
 def tiles_of(models: Sequence[Any], query: Query) -> Iterator[Tile | Sparse]:
     """Tiles that cover the query once for each of some models of one basis."""
     if basis_of(models[0]) is not models[0]:
@@ -92,9 +99,25 @@ def tiles_of(models: Sequence[Any], query: Query) -> Iterator[Tile | Sparse]:
         for start, users in query.sparse_blocks():
             if scores := sparse_scores(model, users):
                 yield replace(scores, models=[place], start=start)
+            elif query.n_items > _MOST_IN_A_ROW and (scorer := scorer_of(model, users)):
+                yield from _by_item_blocks(scorer, place, start, len(users), query)
             else:
                 for more, some in Query(users, query.n_items).user_blocks(least=32):
                     yield Tile([place], start + more, _dense_scores(model, some, query.n_items)[:, None, :])
+
+
+def _by_item_blocks(scorer: Scorer, place: int, start: int, count: int, query: Query) -> Iterator[Tile]:
+    """Many users share each reading of the items' factors, and a user is dropped once their ranks are settled."""
+    size = int(np.clip(2 * TILE_CELLS // max(len(query.first_items), 1), 32, count))
+    blocks = list(query.item_blocks(TILE_CELLS // size))
+    for rows in np.array_split(np.arange(count), -(-count // size)):
+        for items in blocks:
+            wanted = query.still_open()[start + rows] if query.still_open else np.ones(len(rows), bool)
+            terms = scores = scorer(rows[wanted], items)
+            if not wanted.all():  # the other rows are never read
+                terms = np.empty((len(rows), len(items)), scores.dtype)
+                terms[wanted] = scores
+            yield Tile([place], start + rows[0], terms[:, None], items=items)
 
 
 def _dense_scores(model: Model, users: np.ndarray, n_items: int) -> np.ndarray:

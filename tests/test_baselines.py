@@ -1,4 +1,3 @@
-import sys
 from dataclasses import dataclass, replace
 
 import dense
@@ -8,6 +7,7 @@ import scipy.sparse as sp
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from threadpoolctl import threadpool_limits
 
 import bench
 from bench.errors import Infeasible
@@ -22,7 +22,7 @@ from bench.methods.popularity import Popularity
 from bench.methods.pure_svd import PureSvd
 from bench.methods.rp3beta import Rp3Beta
 from bench.methods.utility import Utility
-from bench.numerics import gram, inverse, singular
+from bench.numerics import gram, inverse, least_squares, singular
 from bench.numerics.strongest import padded_columns, strongest, strongest_of_dense
 from bench.report.render import figure
 from bench.report.tradeoff import tradeoff_charts
@@ -63,7 +63,7 @@ def test_large_ease_is_exact_to_single_precision(shape, spare, monkeypatch):
     """The shapes reach each form: among items, among users, and among the items that have several owners."""
     for module, name, value in (gram, "_MOST_IN_DOUBLES", 9), (inverse, "_MOST_AT_ONCE", 9), (inverse, "_BLOCK", 30):
         monkeypatch.setattr(module, name, value)
-    monkeypatch.setattr(inverse, "_STRETCH", 70)
+    monkeypatch.setattr(inverse, "_BAND", 47)
     links = 1.0 * (np.random.default_rng(0).random(shape) < (0.1 if shape[1] < 400 else 0.006))
     links[:, :spare] = 0
     model = Ease(ridge=3).fit(bench.make_graph(links))
@@ -176,18 +176,21 @@ def test_pagerank_from_either_end_converges_to_the_linear_system(graph, weight):
     assert_allclose(scores_of(PageRank(damping=0.5, social_weight=weight, steps=35), graph), expected, atol=1e-9)
 
 
+def test_ials_takes_the_same_steps_as_implicit(monkeypatch):
+    als = pytest.importorskip("implicit.cpu.als")
+    monkeypatch.setattr(least_squares, "_BLOCK", 16)
+    with threadpool_limits(1, "blas"):
+        theirs = als.AlternatingLeastSquares(factors=7, regularization=2, alpha=4, iterations=3, random_state=5)
+        theirs.fit(sp.csr_matrix(GRAPH.owned), show_progress=False)
+    ours = scores_of(Ials(confidence=4, ridge=2, factors=7, iterations=3, seed=5), GRAPH)
+    assert_allclose(ours, theirs.user_factors @ theirs.item_factors.T, atol=1e-4)
+
+
 def test_ials_reaches_a_stationary_point_of_its_loss():
-    pytest.importorskip("implicit")
     fitted, links = Ials(confidence=4, ridge=2, factors=3, iterations=60, seed=0).fit(GRAPH), dense.ownership(GRAPH)
     errors = (1 + 3 * links) * (fitted.users @ fitted.items.T - links)
     assert np.abs(fitted.items).max() > 0.1
     assert_allclose(errors.T @ fitted.users + 2 * fitted.items, 0, atol=0.01)
-
-
-def test_ials_without_implicit_names_the_extra(monkeypatch):
-    monkeypatch.setitem(sys.modules, "implicit.cpu.als", None)
-    with pytest.raises(Infeasible, match=r"\.\[ials\]"):
-        Ials(confidence=4, ridge=2).fit(replace(GRAPH))
 
 
 @pytest.mark.parametrize("method", [Ease(ridge=1), ItemKnn(neighbours=5, shrink=0), PureSvd(rank=3)], ids=type)

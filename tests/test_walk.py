@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 from types import SimpleNamespace
 
 import dense
@@ -14,6 +15,7 @@ from bench.evaluation.ranks import query_for, rank_links
 from bench.methods.absorbing import Absorbing
 from bench.methods.cosine import Cosine
 from bench.methods.monte_carlo import MonteCarlo
+from bench.methods.pagerank import PageRank
 from bench.numerics import propagation
 from bench.numerics.push import Push
 from bench.numerics.spread import Spread
@@ -38,10 +40,19 @@ def unnormalised(method, graph, kind, mix=None):
 def test_push_spread_and_sweep_equal_powers_of_the_chain(seed, alpha, beta, hops, counts):
     graph, method = awkward_graph(seed, 25, 19), Absorbing(alpha=alpha, beta=beta, hops=hops, counts=counts)
     expected = dense.walk(graph, alpha, beta, hops + 1, counts)
-    for kind in (Push, Spread, Sweep):
+    for kind in (Push, partial(Push, scans=True), Spread, Sweep):
         assert_allclose(unnormalised(method, graph, kind)[:, 0], expected, atol=1e-13)
         terms = unnormalised(method, graph, kind, np.eye(hops + 1))
         assert_allclose(method.hop_weights() @ terms, expected, atol=1e-13)
+
+
+@pytest.mark.parametrize("pushed", [1, 2, 4])
+@pytest.mark.parametrize("mix", [np.eye(5), np.array([[0.5, 0, 0.2, 0.1, 0.3]])])
+def test_a_spread_may_take_over_from_a_push_at_any_hop(pushed, mix):
+    chain = PageRank(damping=0.5).fit(awkward_graph(1, 25, 19)).basis
+    U, G, out = chain.steps.toarray(), chain.absorption.toarray(), np.empty((25, len(mix), 19))
+    Spread(chain, mix, pushed)(np.arange(25), out)
+    assert_allclose(out, np.einsum("sk,kui->usi", mix, [(np.linalg.matrix_power(U, k) @ G)[:25] for k in range(5)]))
 
 
 def test_a_tolerance_reaches_the_limit_of_the_powers():

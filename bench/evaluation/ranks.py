@@ -4,6 +4,7 @@ Candidates are the items that the user has no link to in the graph `seen`.
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -36,6 +37,11 @@ class Rivals:
         if not (self._level.astype(bool) | (self.above >= self._horizon)).all():
             raise BadScores("left some users or items unscored; its tiles must cover the query")
         return (self._level - 1).clip(0)
+
+    def open_users(self) -> np.ndarray:
+        """Marks the users, in order, who have a link that is not yet past the horizon under every model."""
+        firsts = np.flatnonzero(np.diff(self.links.users, prepend=-1))
+        return np.minimum.reduceat(self.above.min(axis=0), firsts) < self._horizon
 
     def add(self, tile: Tile, block: Block) -> bool:
         rules, tallies = (self._horizon, self.by_index), (self._targets, self.above, self._level)
@@ -152,7 +158,8 @@ def query_for(seen: Graph, *links: Links) -> Query:
 
 
 def rank_links(models: Sequence[Model], seen: Graph, links: Links, by_index: bool = False, horizon: int = 0) -> Rivals:
-    scan(models, query_for(seen, links), rivals := Rivals(seen, links, len(models), by_index, horizon))
+    rivals = Rivals(seen, links, len(models), by_index, horizon)
+    scan(models, replace(query_for(seen, links), still_open=rivals.open_users), rivals)
     return rivals
 
 

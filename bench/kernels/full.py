@@ -16,10 +16,11 @@ from bench.numerics.components import camps
 from bench.numerics.conjugate_gradients import ConjugateGradients
 from bench.numerics.eigenpairs import spectrum_ends
 from bench.numerics.lanes import LANES
-from bench.numerics.products import lanes_to_rows, longest_first, row_sums, scaled
+from bench.numerics.products import lanes_to_rows, longest_first, places_in, row_sums, scaled
 from bench.numerics.threads import in_parallel, thread_count
 
-Pick = Callable[[np.ndarray], np.ndarray]  # the wanted part of `nodes × 16` columns
+Pick = Callable[..., np.ndarray]  # the wanted part of `nodes × 16` columns
+_take = partial(np.take, mode="clip")  # in any other mode it would fill a copy of `out`
 
 
 class SparseMatrix:
@@ -27,7 +28,7 @@ class SparseMatrix:
 
     def __init__(self, kind: Matrix, network: Network) -> None:
         order = longest_first(network.adjacency)
-        self.kind, self.places, self.root_degrees = kind, order.argsort(), kind.root_degrees(kind.adjacency(network))
+        self.kind, self.places, self.root_degrees = kind, places_in(order), kind.root_degrees(kind.adjacency(network))
         self.matrix = kind.of(Network(network.adjacency[order][:, order].sorted_indices(), network.nodes))
 
     @cached_property
@@ -61,7 +62,7 @@ class FullKernel(ABC):
 
         def fill(first: int) -> None:
             pairs = np.flatnonzero((own >= first) & (own < first + LANES))
-            pick = partial(np.take, indices=places[columns[pairs]] * LANES + own[pairs] - first)
+            pick = partial(_take, indices=places[columns[pairs]] * LANES + own[pairs] - first)
             out[pairs] = self._columns([self], places[distinct[first : first + LANES]], pick)[0]
 
         self._by_lanes(fill, len(distinct), 0)
@@ -76,7 +77,7 @@ class FullKernel(ABC):
         require_memory(8 * len(rows) * len(kernels) * len(columns), "rows of the kernel")
         out, places = np.empty((len(rows), len(kernels), len(columns))), self.basis.places
         starts, ends, target = (rows, columns, out) if len(rows) <= len(columns) else (columns, rows, out.T)
-        pick = partial(np.take, indices=places[ends], axis=0)
+        pick = partial(_take, indices=places[ends], axis=0)
 
         def fill(first: int) -> None:
             for place, lanes in enumerate(self._columns(kernels, places[starts[first : first + LANES]], pick)):

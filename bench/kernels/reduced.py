@@ -6,6 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from bench.numerics.products import scaled
+from bench.numerics.tiles import ALL, Index
 
 _CELLS = 2**17  # eigenvector entries that are read at a time, so that they stay in cache
 
@@ -37,17 +38,20 @@ class ReducedKernel:
             out += (self.small_vectors[rows] * self.small_vectors[columns]) @ self.small_weights
         return out if self.root_degrees is None else out * self.root_degrees[columns] / self.root_degrees[rows]
 
-    def block(self, rows: np.ndarray, first: int, last: int) -> np.ndarray:
-        """The entries of some rows in the columns from `first` to `last`."""
-        out = (self.vectors[rows] * self.weights) @ self.vectors[first:last].T
+    def block(self, rows: np.ndarray, first: int, last: int, among: Index = ALL) -> np.ndarray:
+        """The entries of some rows in the columns from `first` to `last`, or in some `among` those."""
+        out = (self.vectors[rows] * self.weights) @ self.vectors[first:last][among].T
         if self.floor:
             out[np.abs(out) < self.floor] = 0
-        own = np.flatnonzero((rows >= first) & (rows < last))
-        out[own, rows[own] - first] += self.identity
+        if len(own := np.flatnonzero((rows >= first) & (rows < last))):
+            places = np.full(last - first, -1)
+            places[among] = np.arange(out.shape[1])
+            own = own[places[rows[own] - first] >= 0]
+            out[own, places[rows[own] - first]] += self.identity
         if self.small_vectors is not None and (left := self.small_vectors[rows]).nnz:
-            small = (scaled(left, columns=self.small_weights) @ self.small_vectors[first:last].T).tocoo()
+            small = (scaled(left, columns=self.small_weights) @ self.small_vectors[first:last][among].T).tocoo()
             out[small.row, small.col] += small.data
         if self.root_degrees is not None:
-            out *= self.root_degrees[first:last]
+            out *= self.root_degrees[first:last][among]
             out /= self.root_degrees[rows, None]
         return out

@@ -1,4 +1,4 @@
-"""iALS, through the `implicit` package: how to wrap another library, and how to train by epochs."""
+"""iALS, which also shows how to train by epochs."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -6,14 +6,13 @@ from dataclasses import replace
 import numpy as np
 import scipy.sparse as sp
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
-from threadpoolctl import threadpool_limits
 
 from bench.data.graph import Graph
-from bench.errors import from_extra
 from bench.memory import require_memory
+from bench.methods.common import by_item
 from bench.methods.id_order import in_id_order, unwrapped
 from bench.methods.models import Factors
-from bench.numerics.threads import thread_count
+from bench.numerics.least_squares import improve
 from bench.schema import require_set, schema, tuned, unset
 from bench.scoring import Model
 from bench.training import Training
@@ -66,21 +65,11 @@ class Ials:
         return (V @ np.linalg.solve(normal, confidence * own.sum(axis=0)))[None]
 
     def _sweeps(self, graph: Graph, factors: int) -> Iterator[Factors]:
-        with from_extra("ials"):
-            from implicit.cpu.als import AlternatingLeastSquares
-        size = factors * (4 * graph.n_users + 20 * graph.n_items) + 30 * graph.owned.nnz
-        require_memory(size, f"{factors} factors and copies of the links")
-        links = sp.csr_matrix(graph.owned, dtype=np.float32)
-        with threadpool_limits(1, "blas"):  # implicit brings its own threads, and warns of any others
-            model = AlternatingLeastSquares(
-                factors=factors,
-                regularization=self.ridge,
-                alpha=self.confidence,
-                iterations=1,
-                num_threads=thread_count(),
-                random_state=self.seed or 0,
-            )
+        size = 4 * factors * (graph.n_users + graph.n_items) + 12 * graph.owned.nnz
+        require_memory(3 * size, f"{factors} factors, in the best models so far and the next")
+        rng, weights = np.random.default_rng(self.seed or 0), (self.confidence or 0.0, self.ridge or 0.0)
+        U, V = (0.01 * rng.random((count, factors), np.float32) for count in graph.owned.shape)
         while True:
-            with threadpool_limits(1, "blas"):
-                model.fit(links, show_progress=False)  # goes on from the factors that it has
-            yield Factors(model.user_factors, model.item_factors)
+            improve(graph.owned, U, V, *weights)
+            improve(by_item(graph), V, U, *weights)
+            yield Factors(U, V)

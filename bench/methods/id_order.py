@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from bench.data.graph import Graph
-from bench.numerics.tiles import Sparse
-from bench.scoring import Model, sparse_scores
+from bench.numerics.tiles import Scorer, Sparse
+from bench.scoring import Model, scorer_of, sparse_scores
 
 
 def in_id_order(graph: Graph) -> tuple[Graph, Callable[[Model], Model]]:
@@ -37,6 +37,10 @@ class Renumbered:
     def sparse(self, users: np.ndarray) -> Sparse | None:
         found = sparse_scores(self.model, self.users[users])
         return found and replace(found, right=found.right[:, self.items], rest=self._rest)
+
+    def scorer(self, users: np.ndarray) -> Scorer | None:
+        found = scorer_of(self.model, self.users[users])
+        return (lambda rows, items: found(rows, self.items[items])) if found else None
 
     @cached_property
     def _rest(self) -> np.ndarray | None:

@@ -15,7 +15,7 @@ from bench.kernels.reduced import ReducedKernel
 from bench.methods.common import Remembering, reused
 from bench.numerics.lanes import LANES
 from bench.numerics.threads import thread_count
-from bench.numerics.tiles import Query, Tile
+from bench.numerics.tiles import ALL, Query, Scorer, Tile
 from bench.schema import require_set, schema, tuned
 
 
@@ -78,7 +78,10 @@ class ReducedEntries:
     n_users: int
 
     def score(self, users: np.ndarray) -> np.ndarray:
-        return self.kernel.block(np.asarray(users), self.n_users, len(self.kernel.vectors))
+        return self.scorer(np.asarray(users))(ALL, ALL)
+
+    def scorer(self, users: np.ndarray) -> Scorer:
+        return lambda rows, items: self.kernel.block(users[rows], self.n_users, len(self.kernel.vectors), items)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import scipy.sparse as sp
 from bench.numerics.chain import Chain
 from bench.numerics.products import dense_sparse, sparse_dense, sparse_sparse
 from bench.numerics.propagation import propagated, propagated_tiles
-from bench.numerics.tiles import Query, Sparse, Tile
+from bench.numerics.tiles import ALL, Query, Scorer, Sparse, Tile
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,10 @@ class Factors:
     items: np.ndarray
 
     def score(self, users: np.ndarray) -> np.ndarray:
-        return self.users[users] @ self.items.T
+        return self.scorer(np.asarray(users))(ALL, ALL)
+
+    def scorer(self, users: np.ndarray) -> Scorer:
+        return lambda rows, items: self.users[users[rows]] @ self.items[items].T
 
 
 @dataclass(frozen=True)

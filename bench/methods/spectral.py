@@ -11,6 +11,7 @@ from bench.data.graph import Graph
 from bench.methods.common import absorption, reused
 from bench.numerics.products import inverse, scaled, sparse_dense, stochastic
 from bench.numerics.singular import leading_singular, product_components, singular_seconds, whole_rank
+from bench.numerics.tiles import ALL, Index, Scorer
 from bench.schema import require_set, schema, tuned
 
 _RANKS = 2, 4, 8, 16, 32, 64, 128, 256
@@ -92,8 +93,16 @@ class Embedding:
     distance: str = "euclidean"
 
     def score(self, users: np.ndarray) -> np.ndarray:
-        scores = _nearness(self.user_points(users)[:, : self.rank], self.items[:, : self.rank], self.distance)
-        np.copyto(scores, -np.inf, where=self.user_components[users, None] != self.item_components)
+        return self.scorer(users)(ALL, ALL)
+
+    def scorer(self, users: np.ndarray) -> Scorer:
+        points, components = self.user_points(users)[:, : self.rank], self.user_components[users]
+
+        def scores(rows: Index, items: Index) -> np.ndarray:
+            found = _nearness(points[rows], self.items[items, : self.rank], self.distance)
+            np.copyto(found, -np.inf, where=components[rows, None] != self.item_components[items])
+            return found
+
         return scores
 
     def user_points(self, users: np.ndarray) -> np.ndarray:

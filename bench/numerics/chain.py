@@ -6,6 +6,8 @@ from functools import cached_property
 import numpy as np
 import scipy.sparse as sp
 
+from bench.numerics.products import longest_first
+
 
 @dataclass(frozen=True, eq=False)
 class Ends:
@@ -16,6 +18,12 @@ class Ends:
     @cached_property
     def by_item(self) -> sp.csr_array:
         return self.by_node.T.tocsr()
+
+    @cached_property
+    def by_length(self) -> tuple[np.ndarray, sp.csr_array]:
+        """The nodes with most items first, and their rows."""
+        order = longest_first(self.by_node)
+        return order.astype(np.uint32), self.by_node[order]
 
 
 @dataclass(frozen=True, eq=False)

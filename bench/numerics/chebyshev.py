@@ -11,9 +11,10 @@ import scipy.sparse as sp
 
 from bench.errors import Infeasible
 from bench.numerics.lanes import LANES, add_scaled, aligned_zeros, load_lanes, store_lanes, zero_lanes
+from bench.numerics.products import add_row_times
 from bench.numerics.threads import Rows, compiled, rows_of
 
-HELD_TERMS = 8  # added to the sums by one product
+HELD_TERMS = 12  # added to the sums by one product
 FEWEST_TERMS = 6  # term j reaches j steps away, where it ranks the nodes however small it is
 _MOST_TERMS = 2**16
 
@@ -40,7 +41,7 @@ def series_columns(
     matrix: sp.csr_array,
     polynomials: Sequence[np.ndarray],
     nodes: np.ndarray,
-    pick: Callable[[np.ndarray], np.ndarray],
+    pick: Callable[..., np.ndarray],
     precision: type = np.float64,
 ) -> np.ndarray:
     """`pick(f(M)[:, nodes])` for each series f, given the `doubled` M. The columns are padded to sixteen."""
@@ -51,27 +52,25 @@ def series_columns(
     first = matrix[nodes].tocoo()
     older[first.col, first.row] = first.data / 2
     terms: np.ndarray = np.empty((min(depth, HELD_TERMS), *pick(current).shape), precision)
-    sums = np.zeros_like(terms, shape=(len(mix), *terms.shape[1:]))
+    sums = terms[:0]
     for start in range(0, depth, HELD_TERMS):
         held = min(HELD_TERMS, depth - start)
         for place in range(held):
             if start + place > 1:
                 _next_term(rows, older, current)
-            terms[place] = pick(current)
+            pick(current, out=terms[place])
             current, older = older, current
-        sums += np.tensordot(mix[:, start : start + held], terms[:held], 1)
+        more = np.tensordot(mix[:, start : start + held], terms[:held], 1)
+        sums = np.add(sums, more, out=more) if start else more
     return sums
 
 
 @compiled
 def _next_term(matrix: Rows, last: np.ndarray, before: np.ndarray) -> None:
     """`before = matrix @ last - before`."""
-    starts, columns, values = matrix
     for row in range(len(last)):
         total = add_scaled(zero_lanes(), -1.0, load_lanes(before, row * LANES))
-        for entry in range(starts[row], starts[row + 1]):
-            total = add_scaled(total, values[entry], load_lanes(last, np.int64(columns[entry]) * LANES))
-        store_lanes(before, row * LANES, total)
+        store_lanes(before, row * LANES, add_row_times(total, matrix, row, last))
 
 
 def padded(polynomials: Sequence[Sequence[float] | np.ndarray]) -> np.ndarray:

@@ -6,7 +6,7 @@ import scipy.sparse as sp
 from bench.errors import Infeasible
 from bench.numerics.chebyshev import FEWEST_TERMS
 from bench.numerics.lanes import LANES, add_scaled, aligned_zeros, load_lanes, store_lanes, zero_lanes
-from bench.numerics.products import inverse, scaled
+from bench.numerics.products import add_row_times, inverse, scaled
 from bench.numerics.threads import Rows, compiled, rows_of
 
 MOST_STEPS = 20_000
@@ -40,12 +40,9 @@ class ConjugateGradients:
 @compiled
 def _image(matrix: Rows, direction: np.ndarray, image: np.ndarray) -> np.ndarray:
     """`image = matrix @ direction`. Returns each column's product with its image."""
-    starts, columns, values = matrix
     products, out = zero_lanes(), np.empty(LANES)
     for row in range(len(image)):
-        total = zero_lanes()
-        for entry in range(starts[row], starts[row + 1]):
-            total = add_scaled(total, values[entry], load_lanes(direction, np.int64(columns[entry]) * LANES))
+        total = add_row_times(zero_lanes(), matrix, row, direction)
         store_lanes(image, row * LANES, total)
         products = add_scaled(products, total, load_lanes(direction, row * LANES))
     store_lanes(out, 0, products)

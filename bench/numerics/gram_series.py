@@ -6,9 +6,9 @@ from typing import TypeAlias
 import numpy as np
 import scipy.sparse as sp
 
-from bench.numerics.lanes import LANES, add_scaled, aligned_zeros, load_as_stored, store_lanes, zero_like
-from bench.numerics.products import lanes_to_rows, longest_first
-from bench.numerics.threads import Rows, compiled, in_parallel, leaf, rows_of
+from bench.numerics.lanes import LANES, add_scaled, aligned_zeros, load_like, store_lanes, zero_like
+from bench.numerics.products import add_row, add_row_times, lanes_to_rows, longest_first, places_in
+from bench.numerics.threads import Rows, compiled, in_parallel, rows_of
 from bench.numerics.two_step import cross_product
 
 Vectors: TypeAlias = np.ndarray | sp.csr_array  # one in each row
@@ -27,8 +27,9 @@ class GramSeries:
         if len(factors) == 1 and is_small_gram(factors[0].shape[1], factors[0].nnz):
             steps = [sp.csr_array(cross_product(factors[0], factors[0]))]
         orders = [longest_first(step) for step in steps]
-        self._steps = [rows_of(step[orders[n]][:, orders[n - 1]], precision) for n, step in enumerate(steps)]
-        self._order, self._place, self.precision = orders[-1], orders[-1].argsort(), precision
+        steps = [step[orders[n]][:, orders[n - 1]].sorted_indices() for n, step in enumerate(steps)]
+        self._steps = [rows_of(step, precision) for step in steps]
+        self._order, self._place, self.precision = orders[-1], places_in(orders[-1]), precision
 
     def __call__(
         self, rows: Vectors, series: np.ndarray, high: float, out: np.ndarray, scale: np.ndarray | None = None
@@ -45,8 +46,7 @@ class GramSeries:
         for start in range(0, len(columns), LANES):
             places = self._place[columns[start : start + LANES]]
             places = places * LANES + np.arange(len(places))[:, None]
-            self._load(rows[start : start + LANES], terms[0])
-            for degree in self._recurrence(terms, between, depth, 1.0):
+            for degree in self._recurrence(rows[start : start + LANES], terms, between, depth, 1.0):
                 out[degree, start : start + LANES] = terms[degree % 2].take(places)
         return out
 
@@ -61,8 +61,7 @@ class GramSeries:
         total = aligned_zeros(len(self._order), dtype=self.precision)
         ordered = aligned_zeros(out.shape[2], dtype=self.precision)
         for start in range(first * LANES, min(last * LANES, rows.shape[0]), LANES):
-            self._load(rows[start : start + LANES], terms[0])
-            for degree in self._recurrence(terms, between, mix.shape[1], high):
+            for degree in self._recurrence(rows[start : start + LANES], terms, between, mix.shape[1], high):
                 if len(mix) == 1:
                     _add(total, degree > 0, mix[0, degree], terms[degree % 2])
             for slot, weights in enumerate(mix):
@@ -71,40 +70,48 @@ class GramSeries:
                 _gather(total, self._place, scale, ordered)
                 lanes_to_rows(ordered, out[start : start + LANES, slot])
 
-    def _load(self, rows: Vectors, panel: np.ndarray) -> None:
+    def _load(self, rows: Vectors, panel: np.ndarray, between: list[np.ndarray]) -> bool:
+        """Returns whether the rows reach so little that their first product was made too, from their entries alone."""
         panel[:] = 0
         if isinstance(rows, np.ndarray):
             panel[:, : len(rows)] = rows.T[self._order]
-        else:
-            panel[self._place[rows.indices], np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr))] = rows.data
+            return False
+        places, lanes = self._place[rows.indices], np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr))
+        panel[places, lanes] = rows.data
+        starts = self._steps[-1][0]  # the last step is the first one's transpose
+        if few := bool(between) and 2 * (starts[places + 1] - starts[places]).sum() < starts[-1]:
+            _scatter(self._steps[-1], places, lanes, panel, between[0])
+        return few
 
-    def _recurrence(self, terms: np.ndarray, between: list[np.ndarray], depth: int, high: float) -> Iterator[int]:
+    def _recurrence(
+        self, rows: Vectors, terms: np.ndarray, between: list[np.ndarray], depth: int, high: float
+    ) -> Iterator[int]:
         """Puts term k in `terms[k % len(terms)]`, and yields k."""
+        begun = self._load(rows, terms[0], between)
         yield 0
         for degree in range(1, depth):
             current = source = terms[(degree - 1) % len(terms)]
             for step, target in zip(self._steps, between, strict=False):
-                _times(step, source, target)
-                source = target
+                if not begun:
+                    _times(step, source, target)
+                source, begun = target, False
             twice, older = 1 + (degree > 1), terms[max(degree - 2, 0) % len(terms)]
             weights: np.ndarray = np.array([2 * twice / high, -twice, 1 - twice], self.precision)
             _next_term(self._steps[-1], source, current, older, weights, terms[degree % len(terms)])
             yield degree
 
 
-@leaf
-def _row_times(matrix: Rows, row: int, lanes: np.ndarray):  # type: ignore[no-untyped-def]
-    starts, columns, values = matrix
-    total = zero_like(lanes)
-    for entry in range(starts[row], starts[row + 1]):
-        total = add_scaled(total, values[entry], load_as_stored(lanes, np.int64(columns[entry]) * LANES))
-    return total
+@compiled
+def _scatter(transposed: Rows, rows: np.ndarray, lanes: np.ndarray, panel: np.ndarray, out: np.ndarray) -> None:
+    out[:] = 0
+    for entry, row in enumerate(rows):
+        add_row(transposed, row, panel[row, lanes[entry]], out[:, lanes[entry]])
 
 
 @compiled
 def _times(matrix: Rows, lanes: np.ndarray, out: np.ndarray) -> None:
     for row in range(len(out)):
-        store_lanes(out, row * LANES, _row_times(matrix, row, lanes))
+        store_lanes(out, row * LANES, add_row_times(zero_like(out), matrix, row, lanes))
 
 
 @compiled
@@ -113,20 +120,20 @@ def _next_term(
 ) -> None:
     """`out = weights · (matrix @ source, current, older)`."""
     for row in range(len(out)):
-        total = add_scaled(zero_like(out), weights[0], _row_times(matrix, row, source))
-        total = add_scaled(total, weights[1], load_as_stored(current, row * LANES))
-        store_lanes(out, row * LANES, add_scaled(total, weights[2], load_as_stored(older, row * LANES)))
+        total = add_scaled(zero_like(out), weights[0], add_row_times(zero_like(out), matrix, row, source))
+        total = add_scaled(total, weights[1], load_like(total, current, row * LANES))
+        store_lanes(out, row * LANES, add_scaled(total, weights[2], load_like(total, older, row * LANES)))
 
 
 @compiled
 def _add(total: np.ndarray, keep: bool, weight: float, term: np.ndarray) -> None:
     for at in range(0, total.size, LANES):
-        so_far = load_as_stored(total, at) if keep else zero_like(total)
-        store_lanes(total, at, add_scaled(so_far, weight, load_as_stored(term, at)))
+        so_far = load_like(zero_like(total), total, at) if keep else zero_like(total)
+        store_lanes(total, at, add_scaled(so_far, weight, load_like(so_far, term, at)))
 
 
 @compiled
 def _gather(lanes: np.ndarray, places: np.ndarray, scale: np.ndarray, out: np.ndarray) -> None:
     for row in range(len(out)):
-        found = load_as_stored(lanes, places[row] * LANES)
+        found = load_like(zero_like(lanes), lanes, places[row] * LANES)
         store_lanes(out, row * LANES, add_scaled(zero_like(lanes), scale[row], found))

@@ -82,13 +82,15 @@ def zero_like(typing, array):
 
 
 @intrinsic
-def load_as_stored(typing, array, offset):
-    """Lanes in the array's own precision, for a loop that serves both."""
+def load_like(typing, lanes, array, offset):
+    """As `load_lanes`, in the precision of some other lanes, for a loop that serves both."""
 
     def emit(context, builder, signature, arguments):
-        return builder.load(_address(context, builder, signature, arguments, _vector(context, array.dtype)), align=4)
+        where = signature.return_type(*signature.args[1:]), arguments[1:]
+        loaded = builder.load(_address(context, builder, *where, _vector(context, array.dtype)), align=4)
+        return _converted(context, builder, loaded, array.dtype, lanes.dtype)
 
-    return _Lanes(array.dtype)(array, offset), emit
+    return lanes(lanes, array, offset), emit
 
 
 @intrinsic
@@ -114,17 +116,24 @@ def add_scaled(typing, total, weight, lanes):
     return total(total, total if weight == total else total.dtype, total), emit
 
 
-@intrinsic
-def prefetch(typing, array, offset):
-    """Start fetching the cache line `offset` elements into `array`."""
+def _prefetcher(elements):
+    @intrinsic
+    def fetch(typing, array, offset):
+        """Start fetching the cache lines that hold some elements, from `offset` elements into `array`."""
 
-    def emit(context, builder, signature, arguments):
-        address = _address(context, builder, signature, arguments, ir.IntType(8))
-        kind = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [address, _INT(0), _INT(3), _INT(1)])
+        def emit(context, builder, signature, arguments):
+            address = _address(context, builder, signature, arguments, ir.IntType(8))
+            kind = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
+            function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+            for line in range(0, elements * array.dtype.bitwidth // 8, 64):
+                builder.call(function, [builder.gep(address, [_INT(line)]), _INT(0), _INT(3), _INT(1)])
 
-    return types.void(array, offset), emit
+        return types.void(array, offset), emit
+
+    return fetch
+
+
+prefetch, prefetch_lanes = _prefetcher(1), _prefetcher(LANES)
 
 
 @intrinsic

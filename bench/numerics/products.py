@@ -3,12 +3,22 @@
 import numpy as np
 import scipy.sparse as sp
 
-from bench.numerics.lanes import LANES, add_scaled, aligned_zeros, load_lanes, prefetch, store_lanes, zero_lanes
-from bench.numerics.threads import Rows, compiled, in_parallel, leaf, rows_of
+from bench.numerics.lanes import (
+    LANES,
+    add_scaled,
+    aligned_zeros,
+    load_lanes,
+    load_like,
+    prefetch_lanes,
+    store_lanes,
+    zero_lanes,
+)
+from bench.numerics.threads import Rows, compiled, in_parallel, inlined, leaf, rows_of
 
 _FRESH_CELLS = 2**22  # larger arrays come from the system already zeroed
 _STRETCH = 128
-_AHEAD = 24  # entries between asking for a row of lanes and reading it
+_CACHED_CELLS = 2**19
+_AHEAD = 32  # entries between asking for a row of lanes and reading it
 
 
 def longest_first(matrix: sp.csr_array) -> np.ndarray:
@@ -114,7 +124,7 @@ def sparse_chain(left: sp.csr_array, middle: sp.csr_array, right: sp.csr_array) 
     return out
 
 
-@compiled
+@inlined
 def add_row(matrix: Rows, row: int, weight: float, out: np.ndarray) -> None:
     """`out += weight * matrix[row]`."""
     starts, columns, values = matrix
@@ -137,31 +147,34 @@ def spread_row(matrix: Rows, row: int, weight: float, out: np.ndarray, touched: 
     return count
 
 
+@inlined
+def add_row_times(total, matrix: Rows, row: int, lanes: np.ndarray):  # type: ignore[no-untyped-def]
+    """`total + matrix[row] @ lanes`, for sixteen columns, in the precision of `total`."""
+    starts, columns, values = matrix
+    looks_ahead = lanes.size > _CACHED_CELLS and starts[row + 1] + _AHEAD <= len(columns)
+    for entry in range(starts[row], starts[row + 1]):
+        if looks_ahead:
+            prefetch_lanes(lanes, np.int64(columns[np.uint64(entry) + np.uint64(_AHEAD)]) * LANES)
+        total = add_scaled(total, values[entry], load_like(total, lanes, np.int64(columns[entry]) * LANES))
+    return total
+
+
 @compiled
 def times_lanes(matrix: Rows, lanes: np.ndarray, out: np.ndarray) -> None:
     """`out = matrix @ lanes`, for sixteen columns."""
-    starts, columns, values = matrix
-    beyond_cache = lanes.nbytes > 2**22
     for row in range(len(out)):
-        total = zero_lanes()
-        for entry in range(starts[row], starts[row + 1]):
-            if beyond_cache:
-                soon = np.int64(columns[min(entry + _AHEAD, len(columns) - 1)]) * LANES
-                prefetch(lanes, soon)
-                prefetch(lanes, soon + LANES // 2)
-            total = add_scaled(total, values[entry], load_lanes(lanes, np.int64(columns[entry]) * LANES))
-        store_lanes(out, row * LANES, total)
+        store_lanes(out, row * LANES, add_row_times(zero_lanes(), matrix, row, lanes))
 
 
 @compiled
-def lanes_to_rows(lanes: np.ndarray, out: np.ndarray) -> None:
-    """`out = lanes.T[: len(out)]`, a stretch at a time so that both stay in cache."""
+def lanes_to_rows(lanes: np.ndarray, out: np.ndarray, add: bool = False) -> None:
+    """`out = lanes.T[: len(out)]`, or `+=`, a stretch at a time so that both stay in cache."""
     for start in range(0, len(lanes), _STRETCH):
         stretch = lanes[start : start + _STRETCH]
         for row in range(len(out)):
             target = out[row, start : start + _STRETCH]
             for column in range(len(stretch)):
-                target[column] = stretch[column, row]
+                target[column] = target[column] + stretch[column, row] if add else stretch[column, row]
 
 
 def _normalise_rows(first: int, last: int, scores: np.ndarray) -> None:

@@ -25,6 +25,7 @@ _TRANSPOSING_COST = 5  # for each link that `Spread` must first reverse
 _LARGE_CATALOGUE = 5000
 _SPARSE_REACH = 0.4  # steps for each item, up to which a walk does without a dense row
 _MOST_SWEPT_CELLS = 50 * TILE_CELLS  # more users than fit here take several sweeps
+_CACHED_LANES = 50_000  # nodes, past which a step in lanes waits for memory
 _CACHED_NODES = 100_000
 _MOST_SHARED_HOPS = 32  # past this, holding every hop's term costs more than walking again for each polynomial
 
@@ -42,7 +43,7 @@ def propagated_tiles(chain: Chain, polynomials: Sequence[np.ndarray], query: Que
     depth = max(map(len, polynomials))
     if query.n_items >= _LARGE_CATALOGUE and depth <= _MOST_SHARED_HOPS:
         enough = _SPARSE_REACH * query.n_items * len(query.users)
-        if (steps := Push(chain, np.ones((1, depth))).cost(query.users, enough)) <= enough:
+        if (steps := Push(chain, np.ones((1, depth))).costs(query.users, enough).sum()) <= enough:
             yield from visited_tiles(chain, padded(polynomials), query, steps / max(len(query.users), 1))
             return
     if len(polynomials) > 1 and 1 < depth <= _MOST_SHARED_HOPS:
@@ -56,17 +57,22 @@ def propagated_tiles(chain: Chain, polynomials: Sequence[np.ndarray], query: Que
 def _by_users(chain: Chain, mix: np.ndarray, users: np.ndarray, sweeps: int = 1) -> Push | Spread | None:
     """The cheaper way to go outwards from these users, or None if sweeping over all users is cheaper still."""
     (nodes, items), (slots, depth), links = chain.absorption.shape, mix.shape, chain.steps.nnz
-    hops = _LANE_STEP_COST * depth * (links + 3 * nodes)
-    sweep = sweeps * hops * -(-items // LANES)
-    ending = _LANE_STEP_COST * slots * (chain.absorption.nnz + 6 * items)
-    spread = (hops + ending) * -(-len(users) // LANES) + _TRANSPOSING_COST * links
-    push, rival = Push(chain, mix), min(sweep, spread)
-    if push.cost(users, rival) <= rival:
-        return push
-    if sweep <= spread:
+    step = _LANE_STEP_COST * (1 if nodes <= _CACHED_LANES else 2)
+    hop = step * (links + 3 * nodes)
+    sweep, batches = sweeps * depth * hop * -(-items // LANES), -(-len(users) // LANES)
+    ending = step * (chain.absorption.nnz + 6 * items) * batches
+    by_lanes = hop * batches * np.arange(depth, 0, -1) + ending * np.minimum(slots, np.arange(depth, 0, -1))
+    by_lanes += _TRANSPOSING_COST * links  # for the hops from each one on
+    pushing = Push(chain, mix).costs(users, min(sweep, by_lanes[0]))
+    # Of pushing up to each hop and spreading from there. Handing over costs as much as pushing did.
+    costs = np.append(2 * pushing.cumsum()[:-1] + by_lanes[1:], pushing.sum())
+    costs[1:-1] = np.inf if chain.jumps.any() else costs[1:-1]
+    if sweep < costs.min():
         return None
+    if (pushed := int(costs.argmin()) + 1) == depth:
+        return Push(chain, mix, scans=pushing[-1] > len(users) * nodes / 2)
     require_memory(8 * LANES * thread_count() * (3 * nodes + items) + 12 * links, "spreading over the graph")
-    return Spread(chain, mix)
+    return Spread(chain, mix, pushed)
 
 
 def _tiles(chain: Chain, mix: np.ndarray, query: Query, blank: Tile) -> Iterator[Tile]:

@@ -7,42 +7,61 @@ import numpy as np
 from bench.numerics.chain import Chain
 from bench.numerics.products import add_row
 from bench.numerics.sparse_rows import prefetch_rows
-from bench.numerics.threads import Rows, compiled, in_parallel, rows_of
+from bench.numerics.threads import Rows, compiled, in_parallel, inlined, leaf, rows_of
 from bench.numerics.tiles import CANCELLED
 
 _PROBES = 32
+_AT_ONCE = 16  # rows that stay in cache until their jumps are added
+_NO_LANES = np.empty((0, 0))
 
 
 class Push:
-    """Follows each user's walk outwards, as in §3.2 of Singh et al."""
+    """Follows each user's walk outwards, as in §3.2 of Singh et al.
 
-    def __init__(self, chain: Chain, mix: np.ndarray) -> None:
+    With `scans`, the nodes of the last hop are found by looking at all, those with most items first. Where a walk
+    reaches many, that is quicker than listing them on the way, since the loop over their items is then predictable.
+    """
+
+    def __init__(self, chain: Chain, mix: np.ndarray, scans: bool = False) -> None:
         self.chain, self.mix = chain, mix
-        self._links = rows_of(chain.steps), rows_of(chain.absorption), chain.jumps, chain.jump_share
+        order, last = chain.ends.by_length if scans else (np.empty(0, np.uint32), chain.absorption)
+        ends = rows_of(chain.absorption), order, rows_of(last)
+        self._links = rows_of(chain.steps), *ends, chain.jumps, chain.jump_share
         self._spare: list[tuple[np.ndarray, ...]] = []  # clean workspaces, so that blocks do not pay for n zeros
 
     def __call__(self, users: np.ndarray, out: np.ndarray) -> None:
-        in_parallel(self._run, len(users), users.astype(np.int64), self.mix, self._after_jump, out, pieces=2)
+        def some(first: int, last: int, after_jump: np.ndarray) -> None:
+            for start in range(first, last, _AT_ONCE):
+                rows = slice(start, min(start + _AT_ONCE, last))
+                _add_jumps(self.walk(users[rows], self.mix.shape[1], out[rows])[0], after_jump, out[rows])
 
-    def cost(self, users: np.ndarray, enough: float) -> float:
-        """The steps that this would take, judging by a few of the users. Counting stops once it passes `enough`."""
-        probes = users[:: len(users) // _PROBES + 1].astype(np.int64)
-        nothing, steps = np.empty((len(probes), 0, 0)), 0.0
+        in_parallel(some, len(users), self._after_jump, pieces=2)
+
+    def costs(self, users: np.ndarray, enough: float) -> np.ndarray:
+        """The steps that each hop would take, judging by a few of the users, and by fewer if they pass `enough`."""
+        probes, depth = users[:: len(users) // _PROBES + 1], self.mix.shape[1]
+        steps, tried = np.zeros(depth), 0
         for some in filter(len, np.split(probes, [2, 8])):
-            steps += self._run(0, len(some), some, self.mix[:0], nothing, nothing) * len(users) / len(probes)
-            if steps > enough:
+            steps, tried = steps + self.walk(some, depth, np.empty((len(some), 0, 0)))[1], tried + len(some)
+            if steps.sum() * len(users) > enough * len(probes):
                 break
-        return steps
+        return steps * len(users) / max(tried, 1)
 
-    def _run(self, first: int, last: int, *arguments: np.ndarray) -> int:
-        n = len(self.chain.jumps)
+    def walk(
+        self, users: np.ndarray, depth: int, out: np.ndarray, lanes: np.ndarray = _NO_LANES
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The first `depth` terms, less what comes of jumps. Each user's last masses are put in a column of `lanes`.
+
+        Returns what jumps to everyone at each hop, and with an empty `out` the steps of each hop.
+        """
+        n, jumped, work = len(self.chain.jumps), np.zeros((len(users), self.mix.shape[1])), np.zeros(depth, np.int64)
         try:
             space = self._spare.pop()
         except IndexError:
-            space = np.zeros(n), np.zeros(n, bool), np.empty(n + 1, np.uint32), np.empty(n + 1, np.uint32), np.empty(n)
-        work = _push(first, last, *arguments, *self._links, *space)
+            space = np.zeros(n), np.zeros(n, bool), *np.empty((2, n + 1), np.uint32), np.empty(n + 1)
+        _push(users.astype(np.int64), self.mix, out, lanes, jumped, work, *self._links, *space)
         self._spare.append(space)
-        return work
+        return jumped, work
 
     @cached_property
     def _after_jump(self) -> np.ndarray:
@@ -56,14 +75,16 @@ class Push:
 
 @compiled
 def _push(
-    first: int,
-    last: int,
     users: np.ndarray,
     mix: np.ndarray,
-    after_jump: np.ndarray,
     out: np.ndarray,
+    lanes: np.ndarray,
+    jumped: np.ndarray,
+    work: np.ndarray,
     steps: Rows,
     absorption: Rows,
+    order: np.ndarray,
+    in_order: Rows,
     jumps: np.ndarray,
     jump_share: float,
     arriving: np.ndarray,
@@ -71,59 +92,71 @@ def _push(
     frontier: np.ndarray,
     reached: np.ndarray,
     masses: np.ndarray,
-) -> int:
+) -> None:
     starts, friends, chances = steps
     item_starts = absorption[0]
-    depth, work = mix.shape[1], 0
-    jumped = np.zeros(depth + 1)
-    for row in range(first, last):
+    depth, slots = len(work), out.shape[1]
+    for row in range(len(users)):
         out[row] = 0
-        jumped[:] = 0
         frontier[0], masses[0], size = users[row], 1.0, 1
         for hop in range(depth):
-            for slot in range(len(mix)):
-                weight, target = mix[slot, hop], out[row, slot]
-                for place in range(size if weight != 0 else 0):
-                    prefetch_rows(absorption, frontier[:size], place)
-                    add_row(absorption, frontier[place], weight * masses[place], target)
-            if not len(mix):
-                for user in frontier[:size]:
-                    work += item_starts[user + 1] - item_starts[user] + 3
-            if hop == depth - 1:
-                break
-            count = np.uint64(0)
-            for place in range(size):
-                user, mass = frontier[place], masses[place]
-                work += starts[user + 1] - starts[user]
-                for link in range(starts[user], starts[user + 1]):
-                    friend = friends[link]
-                    reached[count] = friend
-                    count += np.uint64(not listed[friend])
-                    listed[friend] = True
-                    arriving[friend] += mass * chances[link]
-                if jumps[user]:  # a share to everyone, less the user's own
-                    jumped[hop + 1] += mass * jump_share
-                    reached[count] = user
-                    count += np.uint64(not listed[user])
-                    listed[user] = True
-                    arriving[user] -= mass * jump_share
-            frontier, reached, size = reached, frontier, int(np.int64(count))
-            for place in range(size):
-                user = frontier[place]
-                masses[place], arriving[user], listed[user] = arriving[user], 0.0, False
-        if len(mix) and jumped.any():
-            _add_jumps(jumped, after_jump, out[row])
-    return work
+            scanning = hop > 0 and hop == depth - 1 and len(order) > 0
+            if hop:
+                count = np.uint64(0)
+                for place in range(size):
+                    prefetch_rows(steps, frontier[:size], place)
+                    user, mass = frontier[place], masses[place]
+                    work[hop] += starts[user + 1] - starts[user]
+                    for link in range(starts[user], starts[user + 1]):
+                        arriving[friends[link]] += mass * chances[link]
+                        if not scanning:
+                            count = _with_node(friends[link], listed, reached, count)
+                    if jumps[user]:  # a share to everyone, less the user's own
+                        jumped[row, hop] += mass * jump_share
+                        arriving[user] -= mass * jump_share
+                        if not scanning:
+                            count = _with_node(user, listed, reached, count)
+                frontier, reached = reached, frontier
+                for place, user in enumerate(frontier[:count]):
+                    masses[place], arriving[user], listed[user] = arriving[user], 0.0, False
+                if scanning:
+                    for place, user in enumerate(order):
+                        frontier[count], masses[count] = place, arriving[user]
+                        count += np.uint64(arriving[user] != 0)
+                    arriving[:] = 0
+                size = int(np.int64(count))
+            for slot in range(slots):
+                if mix[slot, hop] != 0:
+                    ends = in_order if scanning else absorption
+                    _absorb(ends, frontier[:size], masses, mix[slot, hop], out[row, slot])
+            for user in frontier[: size if not slots else 0]:
+                work[hop] += item_starts[user + 1] - item_starts[user] + 3
+        for place in range(size if len(lanes) else 0):
+            lanes[frontier[place], row] = masses[place]
+
+
+@inlined
+def _with_node(node: int, listed: np.ndarray, reached: np.ndarray, count: np.uint64) -> np.uint64:
+    reached[count], is_new, listed[node] = node, not listed[node], True
+    return count + np.uint64(is_new)
+
+
+@leaf
+def _absorb(ends: Rows, nodes: np.ndarray, masses: np.ndarray, weight: float, out: np.ndarray) -> None:
+    for place, node in enumerate(nodes):
+        prefetch_rows(ends, nodes, place)
+        add_row(ends, node, weight * masses[place], out)
 
 
 @compiled
 def _add_jumps(jumped: np.ndarray, after_jump: np.ndarray, out: np.ndarray) -> None:
-    added = np.empty(out.shape[1])
-    for slot in range(len(out)):
-        added[:] = 0
-        for hop in range(len(after_jump)):
-            for item in range(len(added) if jumped[hop] != 0 else 0):
-                added[item] += jumped[hop] * after_jump[hop, slot, item]
-        for item in range(len(added)):
-            total = out[slot, item] + added[item]
-            out[slot, item] = total if total > CANCELLED * added[item] else 0.0
+    added = np.empty(out.shape[2])
+    for row in range(len(out)):
+        for slot in range(out.shape[1] if jumped[row].any() else 0):
+            added[:], target = 0, out[row, slot]
+            for hop, weight in enumerate(jumped[row]):
+                for item in range(len(added) if weight != 0 else 0):
+                    added[item] += weight * after_jump[hop, slot, item]
+            for item in range(len(added)):
+                total = target[item] + added[item]
+                target[item] = total if total > CANCELLED * added[item] else 0.0

@@ -30,11 +30,11 @@ def slack(score: float) -> float:
 
 
 @leaf
-def candidate_scores(block: Block, row: int, model: int, start: int, out: np.ndarray) -> bool:
-    """A user's scores from column `start`. Owned items get NaN, so as neither to beat nor tie. False if one is NaN."""
+def mixed(weights: np.ndarray, terms: np.ndarray, start: int, out: np.ndarray) -> None:
+    """`out = weights @ terms[:, start:]`. A term of weight 0 is not read, so it may be infinite."""
     started = False
-    for term in range(block.mix.shape[1]):
-        weight, source = block.mix[model, term], block.terms[row, term, start:]
+    for term, weight in enumerate(weights):
+        source = terms[term, start:]
         if weight != 0 and started:
             for column in range(len(out)):
                 out[column] += weight * source[column]
@@ -44,20 +44,32 @@ def candidate_scores(block: Block, row: int, model: int, start: int, out: np.nda
                 out[column] = weight * source[column]
     if not started:
         out[:] = 0
+
+
+@leaf
+def _has_nan(scores: np.ndarray) -> bool:
+    broken = 0
+    for column in range(len(scores)):
+        broken += scores[column] != scores[column]
+    return broken > 0
+
+
+@leaf
+def candidate_scores(block: Block, row: int, model: int, start: int, out: np.ndarray) -> bool:
+    """A user's scores from column `start`. Owned items get NaN, so as neither to beat nor tie. False if one is NaN."""
+    mixed(block.mix[model], block.terms[row], start, out)
     if len(block.lifts.rows):
         lifts = block.lifts.factors[block.lifts.rows[model], start:]
         for column in range(len(out)):
             out[column] = out[column] * lifts[column] if out[column] >= 0 else out[column] / lifts[column]
-    broken = 0
-    for column in range(len(out)):
-        broken += out[column] != out[column]
+    broken = _has_nan(out)
     starts, items, _ = block.owned
     user = block.users[row]
     for entry in range(starts[user], starts[user + 1]):
         column = block.columns[items[entry]] - start
         if 0 <= column < len(out):
             out[column] = np.nan
-    return broken == 0
+    return not broken
 
 
 @compiled
@@ -78,33 +90,42 @@ def count_rivals(
 
     Counting stops for a link that has `horizon` candidates above it.
     """
-    width = len(block.items)
-    spare = np.empty(min(width, _IN_CACHE))
+    width, terms = len(block.items), block.mix.shape[1]
+    spare, bars, chosen = np.empty(min(width, _IN_CACHE)), np.empty(terms), np.empty(_IN_CACHE + 1, np.uint32)
+    contenders = np.empty((terms, len(spare)))
+    may_screen = len(models) > terms and not (by_index or len(block.lifts.rows)) and block.mix.min() >= 0
     for row in range(first, last):
         links = range(link_starts[row], link_starts[row + 1])
-        for place, model in enumerate(models):
-            for start in range(0, width, _IN_CACHE):
+        screened, bars[:] = may_screen, np.inf
+        for link in links:
+            column = block.columns[link_items[link]]
+            for place in range(len(models) if column >= 0 else 0):
+                if not candidate_scores(block, row, place, column, spare[:1]):
+                    return False
+                targets[models[place], link] = spare[0]
+                screened &= 0 < abs(spare[0]) < np.inf
+            screened &= column >= 0
+            for term in range(terms if screened else 0):
+                bars[term] = min(bars[term], block.terms[row, term, column] - 2 * slack(block.terms[row, term, column]))
+        for start in range(0, width, _IN_CACHE):
+            scores, count = spare[: width - start], np.int64(-1)
+            for place, model in enumerate(models):
                 settled = True
                 for link in links:
                     settled &= above[model, link] >= horizon
                 if settled:
-                    break
-                for link in links if start == 0 else range(0):
-                    if block.columns[link_items[link]] >= _IN_CACHE:
-                        if not candidate_scores(block, row, place, block.columns[link_items[link]], spare[:1]):
-                            return False
-                        targets[model, link] = spare[0]
-                scores = spare[: width - start]
-                if not candidate_scores(block, row, place, start, scores):
+                    continue
+                if screened:
+                    if count < 0:
+                        count = _screen(block, row, start, bars, chosen, contenders)
+                    scores = spare[:count]
+                    mixed(block.mix[place], contenders, 0, scores)
+                if _has_nan(scores) if screened else not candidate_scores(block, row, place, start, scores):
                     return False
                 for link in links:
                     if above[model, link] >= horizon:
                         continue
-                    item = link_items[link]
-                    is_here = 0 <= block.columns[item] - start < len(scores)
-                    if is_here:
-                        targets[model, link] = scores[block.columns[item] - start]
-                    target = targets[model, link]
+                    target, item = targets[model, link], link_items[link]
                     high, low, higher, reaching = target + slack(target), target - slack(target), 0, 0
                     for column in range(len(scores)):
                         higher += scores[column] > high
@@ -112,10 +133,36 @@ def count_rivals(
                     if by_index:
                         for column in range(len(scores)):
                             higher += (low <= scores[column] <= high) & (block.items[start + column] < item)
-                        reaching = higher + is_here
+                        reaching = higher + (0 <= block.columns[item] - start < len(scores))
                     above[model, link] += higher
                     level[model, link] += reaching - higher
     return True
+
+
+@leaf
+def _screen(block: Block, row: int, start: int, bars: np.ndarray, chosen: np.ndarray, out: np.ndarray) -> np.int64:
+    """Copy the terms of the candidates that pass a bar in any term, and return their number.
+
+    The others are below the link in every term, and so under every model of a grid that has no negative weight.
+    """
+    width, count = min(out.shape[1], len(block.items) - start), np.uint64(0)
+    chosen[:width] = 0
+    for term, bar in enumerate(bars):
+        source = block.terms[row, term, start:]
+        for column in range(width):
+            chosen[column] |= np.uint32(not source[column] <= bar)
+    starts, items, _ = block.owned
+    for item in items[starts[block.users[row]] : starts[block.users[row] + 1]]:
+        if 0 <= block.columns[item] - start < width:
+            chosen[block.columns[item] - start] = 0
+    for column in range(width):
+        passes, chosen[count] = chosen[column], column
+        count += np.uint64(passes)
+    for term in range(len(bars)):
+        source = block.terms[row, term, start:]
+        for place in range(count):
+            out[term, place] = source[chosen[place]]
+    return np.int64(count)
 
 
 @compiled

@@ -7,7 +7,7 @@ from bench.numerics.threads import leaf
 
 @leaf
 def kth_largest(values: np.ndarray, k: int, spare: np.ndarray) -> float:
-    """Quickselect, for `k <= len(values) < len(spare)`. The pivot is the largest of every 4k-th value, so it is near."""
+    """Quickselect, for `k <= len(values) < len(spare)`. The largest of every 4k-th value is a near pivot."""
     while True:
         pivot, above, reaching = -np.inf, 0, 0
         for place in range(min(2 * k, len(values) // 2), len(values), 4 * k):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bench.numerics.ranks import offer, slack
+from bench.numerics.ranks import mixed, offer, slack
 from bench.numerics.rest import SortedRest, dot, lifted, rest_reaching
 from bench.numerics.selection import kth_largest
 from bench.numerics.sparse_rows import add_product_row
@@ -61,11 +61,7 @@ def _with_rest(score: float, rest: float) -> float:
 @leaf
 def _mix(block: SparseBlock, model: int, terms: np.ndarray, items: np.ndarray, start: int, out: np.ndarray) -> None:
     """A model's scores of the listed items from `start` on."""
-    out[:] = 0
-    for term in range(len(terms)):
-        weight, source = block.mix[model, term], terms[term, start:]
-        for place in range(len(out)):
-            out[place] += weight * source[place]
+    mixed(block.mix[model], terms, start, out)
     for place in range(len(out) if len(block.lifts.rows) else 0):
         out[place] = lifted(block.lifts, model, items[start + place], out[place])
 

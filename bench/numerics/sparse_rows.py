@@ -4,7 +4,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from bench.numerics.lanes import prefetch
-from bench.numerics.threads import Rows, compiled, in_parallel, leaf, rows_of
+from bench.numerics.threads import Rows, compiled, in_parallel, inlined, leaf, rows_of
 
 
 def sparse_product(left: sp.csr_array, right: sp.csr_array) -> sp.csr_array:
@@ -32,7 +32,7 @@ def products_at(left: sp.csr_array, right: sp.csr_array, columns: np.ndarray) ->
     return out[:, 1:]
 
 
-@leaf
+@inlined
 def prefetch_rows(matrix: Rows, rows: np.ndarray, place: int) -> None:
     """Start fetching the rows that come soon after `rows[place]`."""
     starts, columns, values = matrix

@@ -5,28 +5,35 @@ import numpy as np
 from bench.numerics.chain import Chain
 from bench.numerics.lanes import LANES, add_scaled, aligned_zeros, load_lanes, store_lanes, zero_lanes
 from bench.numerics.products import lanes_to_rows, times_lanes
+from bench.numerics.push import Push
 from bench.numerics.threads import Rows, compiled, in_parallel, rows_of, thread_count
 
 
 class Spread:
-    def __init__(self, chain: Chain, mix: np.ndarray) -> None:
+    """The first `pushed` terms, which reach little, are left to `Push`. A chain with jumps leaves it only one."""
+
+    def __init__(self, chain: Chain, mix: np.ndarray, pushed: int = 1) -> None:
+        self._push, self._pushed = Push(chain, mix), pushed
         self._links = mix, rows_of(chain.arrivals), rows_of(chain.owners), np.flatnonzero(chain.jumps), chain.jump_share
         nodes, items = chain.absorption.shape
-        self._spare = [[aligned_zeros(size) for size in (nodes, nodes, nodes, items)] for _ in range(thread_count())]
+        sizes = nodes, nodes, nodes * (len(mix) == 1), items
+        self._spare = [[aligned_zeros(size) for size in sizes] for _ in range(thread_count())]
 
     def __call__(self, users: np.ndarray, out: np.ndarray) -> None:
-        in_parallel(self._run, -(-len(users) // LANES), users.astype(np.int64), out, pieces=2)
+        in_parallel(self._run, -(-len(users) // LANES), users, out, pieces=2)
 
     def _run(self, first: int, last: int, users: np.ndarray, out: np.ndarray) -> None:
         space = self._spare.pop()
         for start in range(first * LANES, min(last * LANES, len(users)), LANES):
-            _spread(users[start : start + LANES], out[start : start + LANES], *self._links, *space)
+            rows, space[0][:] = out[start : start + LANES], 0
+            self._push.walk(users[start : start + LANES], self._pushed, rows, space[0])
+            _spread(self._pushed, rows, *self._links, *space)
         self._spare.append(space)
 
 
 @compiled
 def _spread(
-    users: np.ndarray,
+    first_hop: int,
     out: np.ndarray,
     mix: np.ndarray,
     arrivals: Rows,
@@ -39,24 +46,16 @@ def _spread(
     items: np.ndarray,
 ) -> None:
     slots, depth = mix.shape
-    current[:] = 0
-    for lane, user in enumerate(users):
-        current[user, lane] = 1
-    for hop in range(depth):
-        if hop:
-            times_lanes(arrivals, current, following)
-            _jump(jumpers, jump_share, current, following)
-            current, following = following, current
-        if slots > 1:
-            times_lanes(owners, current, items)
-            lanes_to_rows(items, out[:, hop])
-            continue
+    for hop in range(first_hop, depth):
+        times_lanes(arrivals, current, following)
+        _jump(jumpers, jump_share, current, following)
+        current, following = following, current
         for at in range(0, visits.size, LANES):
-            so_far = load_lanes(visits, at) if hop else zero_lanes()
+            so_far = load_lanes(visits, at) if hop > first_hop else zero_lanes()
             store_lanes(visits, at, add_scaled(so_far, mix[0, hop], load_lanes(current, at)))
-    if slots == 1:
-        times_lanes(owners, visits, items)
-        lanes_to_rows(items, out[:, 0])
+        if slots > 1 or hop == depth - 1:
+            times_lanes(owners, current if slots > 1 else visits, items)
+            lanes_to_rows(items, out[:, hop if slots > 1 else 0], True)
 
 
 @compiled

@@ -65,14 +65,14 @@ def _cut(first: int, last: int, rows: Rows, size: int, room: int) -> tuple[np.nd
     lengths = np.append(np.diff(starts[first : last + 1]).astype(np.int64), 0)
     most = np.minimum(lengths, room).sum() + 1
     columns, values = np.empty(most, np.int32), np.empty(most)
-    spare, counts, used = np.empty(lengths.max() + 1), np.zeros(last - first, np.int64), 0
+    spare, counts, used = np.empty(lengths.max() + 1, old_values.dtype), np.zeros(last - first, np.int64), 0
     for row in range(first, last):
         own, before = old_values[starts[row] : starts[row + 1]], used
         floor = _floor(own, size, room, spare)
         for place, value in enumerate(own):
-            if value >= floor:
-                columns[used], values[used] = old_columns[starts[row] + place] if len(old_columns) else place, value
-                used += 1
+            columns[np.uint64(used)] = old_columns[np.uint64(starts[row] + place)] if len(old_columns) else place
+            values[np.uint64(used)] = value
+            used += value >= floor
         counts[row - first] = used - before
     return counts, columns[:used], values[:used]
 

@@ -24,6 +24,7 @@ _POOL = "bench-loop"
 compiled = cached_njit(nogil=True, error_model="numpy")
 # For a function that allocates nothing and is called in a hot loop: counting references would cost more than its work.
 leaf = cached_njit(error_model="numpy", _nrt=False)
+inlined = cached_njit(error_model="numpy", _nrt=False, forceinline=True)  # a leaf too short to be worth a call
 
 
 def thread_count() -> int:

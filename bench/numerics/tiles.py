@@ -1,6 +1,6 @@
 """Scores move in tiles, so that nothing ever holds all users × all items."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -23,6 +23,7 @@ class Query:
     n_items: int
     first_items: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
     rough: bool = False  # whether single precision will do, as it does for lists but not for counting ties
+    still_open: Callable[[], np.ndarray] | None = None  # marks the users for whom more scores could change anything
 
     def user_blocks(self, depth: int = 1, least: int = 8, most: int = TILE_CELLS) -> Iterator[tuple[int, np.ndarray]]:
         """`(start, users)` for blocks whose `depth` dense layers fill about one tile, in multiples of `least`."""
@@ -41,6 +42,11 @@ class Query:
         yield order[:head]
         for start in range(head, self.n_items, size):
             yield order[start : start + size]
+
+
+Index = np.ndarray | slice
+Scorer = Callable[[Index, Index], np.ndarray]  # some of the rows of a block of users, at some items
+ALL = slice(None)
 
 
 class Lifts(NamedTuple):
@@ -101,7 +107,7 @@ class Sparse:
         """Whether users reach so much that dense rows are quicker."""
         return bool(_SPARSE_STEP_COST * steps_by_row(self.left, self.right).mean() > self.right.shape[1])
 
-    def dense(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+    def dense(self, rows: Index = ALL) -> np.ndarray:
         """Some rows, before any mix or lift."""
         scores = sparse_sparse(self.left[rows], self.right)
         if self.rest is not None and self.shares is not None:

@@ -28,6 +28,7 @@ races:  # each job's inputs; the last of several is a shape that its code was no
   item_knn: [gowalla, yelp_social]
   polynomial: [gowalla]
   ease: [douban_book]
+  ials: [gowalla, yelp_social]
   light_gcn: [douban_book]
   whole: [lastfm]
   tuned: [douban_book]

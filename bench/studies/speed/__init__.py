@@ -33,6 +33,7 @@ RACES: dict[str, Callable[..., Race]] = {
     "item_knn": modern_races.item_knn,
     "polynomial": modern_races.polynomial,
     "ease": modern_races.ease,
+    "ials": modern_races.ials,
     "light_gcn": modern_races.light_gcn,
     "whole": whole_runs.whole,
     "tuned": whole_runs.tuned,

@@ -9,11 +9,13 @@ import numpy as np
 import pandas as pd
 import scipy.linalg
 import scipy.sparse as sp
+from threadpoolctl import threadpool_limits
 
 from bench.data.graph import Graph
 from bench.methods.ease import Ease
 from bench.methods.filters.cheby_cf import plateau
 from bench.methods.filters.common import Spectrum
+from bench.methods.ials import Ials
 from bench.methods.item_knn import ItemKnn
 from bench.methods.neural.common import adjacency
 from bench.methods.neural.light_gcn import LightGcn
@@ -137,6 +139,26 @@ def ease(graph: Graph) -> Race:
     peers = [Peer("NumPy", by_numpy, agrees), Peer("LensKit", by_lenskit, agrees)]
     task = "Exact EASE, fit and top 20 for every user"
     return Race(task, lambda: best_scores(Ease(ridge=_RIDGE), graph, everyone, 20), peers)
+
+
+def ials(graph: Graph) -> Race:
+    """The same first factors and the same steps, so the scores must agree."""
+    from implicit.cpu.als import AlternatingLeastSquares
+
+    method, few = Ials(confidence=10, ridge=25, factors=128, iterations=4, seed=0), some_users(graph, 100)
+
+    def by_implicit() -> np.ndarray:
+        with threadpool_limits(1, "blas"):  # as it asks, since it brings its own threads
+            options = {"iterations": method.iterations, "num_threads": thread_count(), "random_state": method.seed}
+            model = AlternatingLeastSquares(method.factors, method.ridge, method.confidence, **options)
+            model.fit(sp.csr_matrix(graph.owned, dtype=np.float32), show_progress=False)
+        return model.user_factors[few] @ model.item_factors.T
+
+    def agrees(ours: np.ndarray, theirs: np.ndarray) -> bool:
+        return bool(np.linalg.norm(ours - theirs) < 0.01 * np.linalg.norm(theirs))
+
+    task = f"iALS, {method.iterations} sweeps of {method.factors} factors"
+    return Race(task, lambda: method.fit(graph.afresh()).score(few), [Peer("implicit", by_implicit, agrees)])
 
 
 def light_gcn(graph: Graph) -> Race:

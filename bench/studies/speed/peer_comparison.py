@@ -45,15 +45,24 @@ def lenskit(parts: list[pd.DataFrame], grids: dict[str, list[int]], workers: int
 def cornac(parts: list[pd.DataFrame], grids: dict[str, list[int]], workers: int) -> list[float]:
     from cornac.eval_methods import BaseMethod
     from cornac.metrics import NDCG, Recall
-    from cornac.models import ItemKNN, MostPop
+    from cornac.models import EASE, ItemKNN, MostPop
 
-    triples = (list(part.assign(rating=1.0).itertuples(index=False, name=None)) for part in parts[::2])
-    split, metrics = BaseMethod.from_splits(*triples, exclude_unknowns=False), [NDCG(20), Recall(20)]
-    results = (
-        split.evaluate(model, metrics, user_based=True)[0]
-        for model in (MostPop(), ItemKNN(k=grids["item_knn"][0], verbose=False))
+    train, *held_out = (list(part.assign(rating=1.0).itertuples(index=False, name=None)) for part in parts)
+    split = BaseMethod.from_splits(train, held_out[1], held_out[0], exclude_unknowns=False)
+
+    def ndcg(models: list[Any]) -> float:
+        """On the test links, of the model that is best on the validation links."""
+        metrics, tunes = [NDCG(20), Recall(20)], len(models) > 1
+        results = [split.evaluate(models.pop(), metrics, True, show_validation=tunes) for _ in range(len(models))]
+        test, _ = max(results, key=lambda both: both[tunes].metric_avg_results["NDCG@20"])
+        return float(test.metric_avg_results["NDCG@20"])
+
+    models = (
+        [MostPop()],
+        [ItemKNN(k=size, verbose=False) for size in grids["item_knn"]],
+        [EASE(lamb=ridge, posB=False, verbose=False) for ridge in grids.get("ease", ())],
     )
-    return [float(result.metric_avg_results["NDCG@20"]) for result in results]
+    return [ndcg(each) for each in models if each]
 
 
 if __name__ == "__main__":

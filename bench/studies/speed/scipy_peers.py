@@ -104,8 +104,8 @@ def ranks(terms: list[Any], mix: np.ndarray, owned: sp.csr_array, rows: np.ndarr
                 value[:] = term[row]
         own, target = owned.indices[slice(*owned.indptr[row : row + 2])], values[:, item].copy()
         values[:, own] = 0
-        reached = values.compress(values.any(axis=0), axis=1) if sp.issparse(terms[0]) else values
-        scores, targets = mix @ reached, (mix @ target)[:, None]
+        contenders = values.compress((values > target[:, None] * (1 - 2e-9)).any(axis=0), axis=1)  # as we screen
+        scores, targets = mix @ contenders, (mix @ target)[:, None]
         above = np.count_nonzero(scores > targets * (1 + 1e-9), axis=1)
         reaching = np.count_nonzero(scores >= targets * (1 - 1e-9), axis=1) if target.any() else len(value) - len(own)
         out[:, :, link] = above, reaching - above - 1
