@@ -43,26 +43,17 @@ def lenskit(parts: list[pd.DataFrame], grids: dict[str, list[int]], workers: int
 
 
 def cornac(parts: list[pd.DataFrame], grids: dict[str, list[int]], workers: int) -> list[float]:
+    """Only the first value of each grid is tried, since each fit of EASE takes minutes."""
     from cornac.eval_methods import BaseMethod
     from cornac.metrics import NDCG, Recall
     from cornac.models import EASE, ItemKNN, MostPop
 
-    train, *held_out = (list(part.assign(rating=1.0).itertuples(index=False, name=None)) for part in parts)
-    split = BaseMethod.from_splits(train, held_out[1], held_out[0], exclude_unknowns=False)
-
-    def ndcg(models: list[Any]) -> float:
-        """On the test links, of the model that is best on the validation links."""
-        metrics, tunes = [NDCG(20), Recall(20)], len(models) > 1
-        results = [split.evaluate(models.pop(), metrics, True, show_validation=tunes) for _ in range(len(models))]
-        test, _ = max(results, key=lambda both: both[tunes].metric_avg_results["NDCG@20"])
-        return float(test.metric_avg_results["NDCG@20"])
-
-    models = (
-        [MostPop()],
-        [ItemKNN(k=size, verbose=False) for size in grids["item_knn"]],
-        [EASE(lamb=ridge, posB=False, verbose=False) for ridge in grids.get("ease", ())],
-    )
-    return [ndcg(each) for each in models if each]
+    triples = (list(part.assign(rating=1.0).itertuples(index=False, name=None)) for part in parts[::2])
+    split, metrics = BaseMethod.from_splits(*triples, exclude_unknowns=False), [NDCG(20), Recall(20)]
+    models = [MostPop(), ItemKNN(k=grids["item_knn"][0], verbose=False)]
+    models += [EASE(lamb=ridge, posB=False, verbose=False) for ridge in grids.get("ease", [])[:1]]
+    results = [split.evaluate(models.pop(0), metrics, user_based=True)[0] for _ in range(len(models))]  # freed in turn
+    return [float(result.metric_avg_results["NDCG@20"]) for result in results]
 
 
 if __name__ == "__main__":
