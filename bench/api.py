@@ -117,7 +117,7 @@ def fit(
     """A model of all of `graph`, with any unset parameters and the number of epochs chosen on validation links."""
     study = Recommend(dataset=graph, methods=[_entry(method)], seed=seed, **_flat(protocol, parts))
     learnt_from, seen = study.graphs()
-    (entry,) = study.entries(learnt_from, 0, Context())
+    (entry,) = study.entries(learnt_from, learnt_from.n_users, Context())
     if entry.label != study.methods[0].label:
         warnings.warn(f"the model is of {entry.label}", stacklevel=2)
     return study.fit(entry, learnt_from, seen, Trial())

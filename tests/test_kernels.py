@@ -330,3 +330,14 @@ def test_full_rank_models_score_together_from_the_users_or_from_the_items(social
 def test_a_short_diffusion_still_reaches_items_three_steps_away(method):
     scores = method(k="full", alpha=0.001).fit(make_graph([[1, 0, 0], [1, 1, 0], [0, 0, 1]])).score([0])[0]
     assert scores[0] > scores[1] > scores[2] == 0
+
+
+@pytest.mark.parametrize("k", [10, 14, 25])
+def test_at_the_rank_of_the_matrix_or_past_it_no_rounding_passes_for_a_sign(k):
+    """Five hubs and their leaves, so the rank is at most ten."""
+    rng = np.random.default_rng(0)
+    signs = np.zeros((40, 40))
+    signs[:5, 5:] = rng.integers(-1, 2, (5, 35))
+    kernel, network = Kernel(function="reduction"), signed_network(sp.csr_array(signs))
+    found = kernel.reduced(kernel.matrix.decompose(network, k), k).block(np.arange(40), 0, 40)
+    assert (np.sign(found) == signs + signs.T).all()

@@ -12,6 +12,7 @@ from bench.kernels.full import FullKernel, Inverse, Itself, Polynomial, SparseMa
 from bench.kernels.reduced import ReducedKernel
 from bench.kernels.spectra import Form, Matrix, Signs, Spectrum
 from bench.numerics.chebyshev import series
+from bench.numerics.components import exact_zeros
 from bench.numerics.products import inverse
 from bench.schema import schema
 
@@ -20,7 +21,7 @@ Rank = PositiveInt | Literal["full"]
 Weights = tuple[np.ndarray, float]  # of each eigenvector, and of the identity
 
 _LARGEST_EXPONENT = 200.0
-_ROUNDING = 1e-13  # a sum over every eigenvector counts as 0 below this share of the largest weight
+_ROUNDING = 1e-13  # a sum over every eigenvalue but 0 counts as 0 below this share of the largest weight
 _MOST_COPIED = 64  # eigenvectors; a few are quicker side by side, and many are not worth the memory
 _TIMES = 0.001, 0.01, 0.1, 1, 10  # an unsigned Laplacian reaches about -300, and needs the shortest
 
@@ -97,9 +98,10 @@ class Kernel:
         values = np.concatenate([spectrum.values, spectrum.small_values])
         weights, identity = _RECIPES[self.function].weights(values, self.alpha)
         columns = spectrum.columns(weights, k)
-        is_whole, floor = len(columns) == len(spectrum.values), 0.0
-        if is_whole:  # entries that should be 0 are left as rounding, which would pass for a sign or a neighbour
-            columns = np.arange(len(columns))
+        floor, left_out = 0.0, np.delete(exact_zeros(spectrum.values), columns)
+        if not left_out.any():
+            # Entries that should be 0 are then left as rounding, which would pass for a sign or a neighbour.
+            columns = columns if len(left_out) else np.arange(len(columns))
             floor = _ROUNDING * np.abs(weights[columns]).max(initial=0)
         is_leading = np.array_equal(columns, np.arange(len(columns))) and len(columns) > _MOST_COPIED
         vectors = spectrum.vectors[:, : len(columns)] if is_leading else np.take(spectrum.vectors, columns, axis=1)

@@ -46,12 +46,15 @@ class Ials:
 
     def seconds(self, graph: Graph, users: int) -> float:
         factors, fits = self.factors or 256, 10 if unset(self) else 1
-        sweep = factors * (factors * (graph.n_users + graph.n_items) / 4e9 + graph.owned.nnz / 7e8)
+        sweep = factors * (factors * (graph.n_users + graph.n_items) / 2e10 + graph.owned.nnz / 8e8)
         return fits * self.iterations * sweep
 
     def fit(self, graph: Graph, training: Training | None = None) -> Model:
         factors = self.factors or 64
         require_set(replace(self, factors=factors))
+        models = 3 if training and training.validate else 1  # a search keeps its best, and a fit its best sweep
+        size = 4 * models * factors * (graph.n_users + graph.n_items) + 16 * graph.owned.nnz
+        require_memory(size, f"{factors} factors and a copy of the links")
         ordered, restore = in_id_order(graph)
         sweeps = map(restore, self._sweeps(ordered, factors))
         return (training or Training()).run(sweeps, self.iterations, patience=1, every=2)
@@ -65,8 +68,6 @@ class Ials:
         return (V @ np.linalg.solve(normal, confidence * own.sum(axis=0)))[None]
 
     def _sweeps(self, graph: Graph, factors: int) -> Iterator[Factors]:
-        size = 4 * factors * (graph.n_users + graph.n_items) + 12 * graph.owned.nnz
-        require_memory(3 * size, f"{factors} factors, in the best models so far and the next")
         rng, weights = np.random.default_rng(self.seed or 0), (self.confidence or 0.0, self.ridge or 0.0)
         U, V = (0.01 * rng.random((count, factors), np.float32) for count in graph.owned.shape)
         while True:

@@ -52,4 +52,4 @@ def small_eigenpairs(matrix: sp.csr_array, groups: list[np.ndarray]) -> tuple[np
 
 def exact_zeros(values: np.ndarray) -> np.ndarray:
     """Whole spectra along the last axis, with 0 for the eigenvalues that only rounding keeps from it."""
-    return np.where(np.abs(values) <= 1e-12 * np.abs(values).max(axis=-1, keepdims=True), 0.0, values)
+    return np.where(np.abs(values) <= 1e-12 * np.abs(values).max(axis=-1, keepdims=True, initial=0), 0.0, values)

@@ -15,6 +15,7 @@ from bench.methods.learned.examples import MOST_BYTES, Example, masked_examples
 from bench.methods.learned.ridge import MOST_ITEMS
 from bench.methods.learned.settings import Plan, Settings
 from bench.numerics.gram import inverse_bytes
+from bench.numerics.singular import singular_seconds
 from bench.numerics.tiles import Sparse
 from bench.schema import schema
 from bench.scoring import Model
@@ -43,7 +44,11 @@ class Shortlisting(Settings):
         return restore(Shortlists(Explorer(ordered, self, plan), plan, learnt, self.judge))
 
     def seconds(self, graph: Graph, users: int) -> float:
-        return graph.owned.nnz / 2e5 + (users + min(graph.n_users, self.examples)) / 1500
+        rows, vectors = users + min(graph.n_users, self.examples), Plan.of(graph, self).vectors
+        filters = (
+            2 * singular_seconds(graph.owned, vectors) + rows * (graph.owned.nnz + vectors * graph.n_items / 100) / 1e9
+        )
+        return graph.owned.nnz / 2e5 + rows / 1500 + filters * bool(vectors)
 
     def _bytes(self, graph: Graph, plan: Plan) -> float:
         reach = graph.owned.T @ np.diff(graph.owned.indptr)
