@@ -26,8 +26,8 @@ check: .venv/.$(EXTRAS)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-paper: .venv/.paper,ials
-further: .venv/.paper,ials,neural
+paper: .venv/.paper
+further: .venv/.paper,neural
 paper further:
 	$(BIN)/dvc repro $(ARGS) draw_$(@:paper=papers)
 	$(BIN)/dvc repro --single-item gallery
