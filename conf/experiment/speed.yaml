@@ -17,6 +17,8 @@ defaults:
 
 study: bench.studies.speed.Speed
 races:  # each job's inputs; the last of several is a shape that its code was not tuned to
+  tuned: [douban_book]  # first, while there is memory for the peers' EASE
+  whole: [lastfm]
   walk: [nips, youtube, gaming_large, lastfm]
   top_10: [gaming_large, lastfm]
   tuning: [nips, youtube, filmtrust]
@@ -30,5 +32,3 @@ races:  # each job's inputs; the last of several is a shape that its code was no
   ease: [douban_book]
   ials: [gowalla, yelp_social]
   light_gcn: [douban_book]
-  whole: [lastfm]
-  tuned: [douban_book]

@@ -34,7 +34,7 @@ def whole(graph: Graph) -> Race:
 def tuned(graph: Graph) -> Race:
     """Few links are held out, since LensKit multiplies all of EASE's weights for each user."""
     grids, split = {"item_knn": [20, 100], "ease": [100, 400]}, Holdout(validation=400, test=400)
-    peers = {"LensKit": ("lenskit", 1, 3), "Cornac, untuned": ("cornac", 1, 1)}
+    peers = {"Cornac, untuned": ("cornac", 1, 1), "LensKit": ("lenskit", 1, 3)}
     return _comparison("A tuned comparison, from process start", graph, grids, split, peers)
 
 
