@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from bench.data.graph import Graph
+from bench.numerics.products import places_in
 from bench.numerics.tiles import Scorer, Sparse
 from bench.scoring import Model, scorer_of, sparse_scores
 
@@ -17,7 +18,8 @@ def in_id_order(graph: Graph) -> tuple[Graph, Callable[[Model], Model]]:
     if graph.users.is_monotonic_increasing and graph.items.is_monotonic_increasing:
         return graph, lambda model: model
     users, items = graph.users.argsort(), graph.items.argsort()
-    return graph.select(users, items), lambda model: Renumbered(model, users.argsort(), items.argsort())
+    places = places_in(users), places_in(items)
+    return graph.select(users, items), lambda model: Renumbered(model, *places)
 
 
 def unwrapped(model: Any) -> tuple[Any, np.ndarray | slice]:

@@ -17,7 +17,7 @@ from bench.numerics.threads import Rows, compiled, in_parallel, inlined, leaf, r
 
 _FRESH_CELLS = 2**22  # larger arrays come from the system already zeroed
 _STRETCH = 128
-_CACHED_CELLS = 2**19
+_CACHED_CELLS = 2**19  # lanes up to this size stay in cache, and are not fetched ahead
 _AHEAD = 32  # entries between asking for a row of lanes and reading it
 
 
@@ -62,7 +62,7 @@ def scaled(matrix: sp.csr_array, rows: np.ndarray | None = None, columns: np.nda
 def stochastic(matrix: sp.csr_array) -> sp.csr_array:
     """Rows divided by their sums. An empty row stays empty."""
     shares = np.empty(matrix.nnz)
-    in_parallel(_shares, matrix.shape[0], rows_of(matrix), shares, pieces=1)
+    in_parallel(row_shares, matrix.shape[0], rows_of(matrix), shares, pieces=1)
     return sp.csr_array((shares, matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
@@ -185,7 +185,8 @@ def _normalise_rows(first: int, last: int, scores: np.ndarray) -> None:
 
 
 @compiled
-def _shares(first: int, last: int, matrix: Rows, out: np.ndarray) -> None:
+def row_shares(first: int, last: int, matrix: Rows, out: np.ndarray) -> None:
+    """Each value over its row's sum. `out` may be the values themselves."""
     starts, _, values = matrix
     for row in range(first, last):
         total = 0.0

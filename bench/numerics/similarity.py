@@ -4,7 +4,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from bench.numerics.lanes import aligned_zeros, popcount, prefetch
-from bench.numerics.products import inverse, row_sums
+from bench.numerics.products import inverse, row_shares, row_sums
 from bench.numerics.threads import Rows, compiled, in_parallel, rows_of
 
 _AHEAD = 16  # links between asking for a friend's row and reading it
@@ -40,9 +40,11 @@ def biased(links: sp.csr_array, affinity: np.ndarray, beta: float) -> sp.csr_arr
 
 def _softmax(first: int, last: int, links: Rows, affinity: np.ndarray, beta: float, out: np.ndarray) -> None:
     _below_peak(first, last, links, affinity, beta, out)
-    part = out[links[0][first] : links[0][last]]
-    np.exp(part, out=part)  # NumPy's exponential is vectorised, and Numba's is not
-    _normalise(first, last, links, out)
+    starts, friends, weights = links
+    part = slice(starts[first], starts[last])
+    np.exp(out[part], out=out[part])  # NumPy's exponential is vectorised, and Numba's is not
+    out[part] *= weights[part]
+    row_shares(first, last, (starts, friends, out), out)
 
 
 @compiled
@@ -54,18 +56,6 @@ def _below_peak(first: int, last: int, links: Rows, affinity: np.ndarray, beta: 
             peak = max(peak, beta * affinity[entry])
         for entry in range(starts[row], starts[row + 1]):
             out[entry] = beta * affinity[entry] - peak
-
-
-@compiled
-def _normalise(first: int, last: int, links: Rows, out: np.ndarray) -> None:
-    starts, _, weights = links
-    for row in range(first, last):
-        total = 0.0
-        for entry in range(starts[row], starts[row + 1]):
-            out[entry] *= weights[entry]
-            total += out[entry]
-        for entry in range(starts[row], starts[row + 1]):
-            out[entry] /= total
 
 
 @compiled

@@ -13,6 +13,7 @@ class Spread:
     """The first `pushed` terms, which reach little, are left to `Push`. A chain with jumps leaves it only one."""
 
     def __init__(self, chain: Chain, mix: np.ndarray, pushed: int = 1) -> None:
+        assert pushed == 1 or not chain.jumps.any(), "what jumps during a pushed hop would be lost"
         self._push, self._pushed = Push(chain, mix), pushed
         self._links = mix, rows_of(chain.arrivals), rows_of(chain.owners), np.flatnonzero(chain.jumps), chain.jump_share
         nodes, items = chain.absorption.shape
