@@ -101,7 +101,7 @@ def test_a_models_own_score_wins():
             return -super().score(users)
 
     model = PageRank(damping=0.5).fit(GRAPH)
-    assert (bench.recommend(GRAPH, Reversed(model.basis, model.coefficients))["score"] <= 0).all()
+    assert (bench.recommend(GRAPH, Reversed(model.chain, model.coefficients))["score"] <= 0).all()
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from bench.methods.cosine import Cosine
 from bench.methods.monte_carlo import MonteCarlo
 from bench.methods.pagerank import PageRank
 from bench.numerics import propagation
+from bench.numerics.bundle import Bundle
 from bench.numerics.push import Push
 from bench.numerics.spread import Spread
 from bench.numerics.sweep import Sweep
@@ -49,10 +50,35 @@ def test_push_spread_and_sweep_equal_powers_of_the_chain(seed, alpha, beta, hops
 @pytest.mark.parametrize("pushed", [1, 2, 4])
 @pytest.mark.parametrize("mix", [np.eye(5), np.array([[0.5, 0, 0.2, 0.1, 0.3]])])
 def test_a_spread_may_take_over_from_a_push_at_any_hop(pushed, mix):
-    chain = PageRank(damping=0.5).fit(awkward_graph(1, 25, 19)).basis
+    chain = PageRank(damping=0.5).fit(awkward_graph(1, 25, 19)).chain
     U, G, out = chain.steps.toarray(), chain.absorption.toarray(), np.empty((25, len(mix), 19))
     Spread(chain, mix, pushed)(np.arange(25), out)
     assert_allclose(out, np.einsum("sk,kui->usi", mix, [(np.linalg.matrix_power(U, k) @ G)[:25] for k in range(5)]))
+
+
+@settings(max_examples=15, deadline=None, derandomize=True)
+@given(st.integers(0, 999), st.integers(1, 8), st.integers(1, 5), st.sampled_from(["uniform", "cosine", "similar"]))
+def test_a_bundle_gives_the_powers_of_each_chain_and_keeps_nothing_of_earlier_users(seed, count, depth, danglers):
+    graph = awkward_graph(seed, 25, 19)
+    chains = [Absorbing(beta=beta**4, danglers=danglers).chain(graph) for beta in range(count)]
+    bundle, nodes = Bundle(chains, depth, 6), len(chains[0].jumps)
+    for users in np.split(generator(seed).permutation(25), [6, 8, 14, 19]):
+        for chain, terms in zip(chains, bundle(users), strict=True):
+            U = chain.steps.toarray() + chain.jumps[:, None] * (1 - np.eye(nodes)) / (nodes - 1)
+            powers = [np.linalg.matrix_power(U, hop)[users] @ chain.absorption.toarray() for hop in range(depth)]
+            assert_allclose(terms, np.stack(powers, axis=1), atol=1e-13)
+
+
+@pytest.mark.parametrize("bundled", [True, False])
+def test_a_grid_of_beta_ranks_as_its_models_do_alone(monkeypatch, bundled):
+    monkeypatch.setattr(propagation, "_suits_a_bundle", lambda *_: bundled)
+    links = Links(*np.nonzero(GRAPH.owned.toarray() == 0))
+    models = [Absorbing(alpha=alpha, beta=beta).fit(GRAPH) for beta in range(10) for alpha in (0.2, 0.9)]
+    assert len({id(model.basis) for model in models}) == 1
+    together = rank_links(models, GRAPH, links)
+    for place, model in enumerate(models):
+        alone = rank_links([SimpleNamespace(score=model.score)], GRAPH, links)
+        assert np.array_equal([together.above[place], together.tied[place]], [alone.above[0], alone.tied[0]])
 
 
 def test_a_tolerance_reaches_the_limit_of_the_powers():

@@ -15,13 +15,13 @@ def explained(walk: Walk, graph: Graph, users: np.ndarray, items: np.ndarray) ->
     An item's shares add up to 1. `distance` counts social links, and is empty for someone who is reached only by a
     dangler's step. The last row, with no `friend`, holds the share of the `others` together.
     """
-    owners = walk.basis.owners
+    owners = walk.chain.owners
     sentences, rows, current = [], list[tuple[int, int, int, int, float, int]](), -1
     for user, item in zip(users.tolist(), items.tolist(), strict=True):
         if user != current:
             current, (visits, distances) = user, _reach(walk, graph, user)
         span = slice(owners.indptr[item], owners.indptr[item + 1])
-        givers, which = np.unique(walk.basis.people(owners.indices[span]), return_inverse=True)
+        givers, which = np.unique(walk.chain.people(owners.indices[span]), return_inverse=True)
         given = np.bincount(which, visits[owners.indices[span]] * owners.data[span], len(givers))
         order = np.argsort(-given, kind="stable")[: np.count_nonzero(given > 0)]
         shares = given[order] / given[order].sum()
@@ -47,12 +47,12 @@ def explained(walk: Walk, graph: Graph, users: np.ndarray, items: np.ndarray) ->
 
 def _reach(walk: Walk, graph: Graph, user: int) -> tuple[np.ndarray, np.ndarray]:
     """The chance that the walk stops at each user, and each user's distance, or -1 beyond its hops."""
-    here, visits = np.zeros((2, len(walk.basis.jumps)))
+    here, visits = np.zeros((2, len(walk.chain.jumps)))
     here[user] = 1
     distances, frontier = np.full(graph.n_users, -1), np.array([user])
     for hop, weight in enumerate(walk.coefficients):
         if hop:
-            here, frontier = walk.basis.step(here), np.unique(graph.social[frontier].indices)
+            here, frontier = walk.chain.step(here), np.unique(graph.social[frontier].indices)
             frontier = frontier[distances[frontier] < 0]
         visits += weight * here
         distances[frontier] = hop

@@ -63,14 +63,18 @@ class Factors:
 
 @dataclass(frozen=True)
 class Series:
-    """`Σ cₖ UᵏG`. Models of one chain share its hop terms."""
+    """`Σ cₖ UᵏG`. Models of one chain share its hop terms, and those of kindred chains one pass."""
 
-    basis: Chain
+    chain: Chain
     coefficients: np.ndarray
 
     def score(self, users: np.ndarray) -> np.ndarray:
-        return propagated(self.basis, self.coefficients, users)
+        return propagated(self.chain, self.coefficients, users)
+
+    @property
+    def basis(self) -> object:
+        return self.chain if self.chain.kin is None else self.chain.kin
 
     @staticmethod
     def tiles(models: Sequence["Series"], query: Query) -> Iterator[Tile | Sparse]:
-        return propagated_tiles(models[0].basis, [model.coefficients for model in models], query)
+        return propagated_tiles([model.chain for model in models], [model.coefficients for model in models], query)

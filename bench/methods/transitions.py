@@ -14,6 +14,8 @@ from bench.numerics.similarity import biased, edge_cosines
 from bench.schema import schema, tuned
 from bench.seeds import generator
 
+_MOST_KINDRED_LINKS = 2_000_000  # up to here, a search holds the chains of every β, to score them together
+
 
 @schema
 class Transitions(Remembering):
@@ -35,12 +37,12 @@ class Transitions(Remembering):
         walking = "beta alpha hops tolerance walks"
         links, cosines = reused(graph, "edge cosines", self, walking, lambda: self._links(graph))
         steps, ends = biased(links, cosines, self.beta), absorption(graph, self.counts)
-        dangling = np.diff(links.indptr) == 0
+        dangling, kin = np.diff(links.indptr) == 0, cosines if links.nnz <= _MOST_KINDRED_LINKS else None
         if self.danglers != "cosine" or not dangling.any():
-            return Chain(steps, ends, jumps=dangling & (self.danglers == "uniform"))
+            return Chain(steps, ends, jumps=dangling & (self.danglers == "uniform"), kin=kin)
         back_off, ends, copied = reused(graph, "back-off", self, walking, lambda: self._back_off(graph, dangling))
         steps = sp.block_array([[steps, back_off], [None, sp.eye_array(len(copied))]], format="csr")
-        return Chain(steps, ends, np.zeros(steps.shape[0], bool), copied)
+        return Chain(steps, ends, np.zeros(steps.shape[0], bool), copied, kin)
 
     def _links(self, graph: Graph) -> tuple[sp.csr_array, np.ndarray]:
         links, vectors = graph.friendships(), graph.ownership(self.counts)

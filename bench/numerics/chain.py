@@ -34,6 +34,7 @@ class Chain:
     ends: Ends
     jumps: np.ndarray
     copied: np.ndarray = field(default_factory=lambda: np.empty(0, int))  # the users that the last nodes are copies of
+    kin: object = None  # chains with the same one differ only in the chances of their steps
 
     @property
     def absorption(self) -> sp.csr_array:

@@ -13,19 +13,20 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 LANES = 16
+LINE = 8  # the doubles in a cache line, for loops that would only wait for a second one
 _INT = ir.IntType(32)
 
 
 class _Lanes(types.Type):
-    def __init__(self, dtype):
-        self.dtype = dtype
-        super().__init__(f"Lanes({dtype})")
+    def __init__(self, dtype, width=LANES):
+        self.dtype, self.width = dtype, width
+        super().__init__(f"Lanes({dtype}, {width})")
 
 
 @register_model(_Lanes)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager, kind):
-        super().__init__(manager, kind, ir.VectorType(manager[kind.dtype].get_value_type(), LANES))
+        super().__init__(manager, kind, ir.VectorType(manager[kind.dtype].get_value_type(), kind.width))
 
 
 def aligned_zeros(rows: int, width: int = LANES, dtype: type = np.float64) -> np.ndarray:
@@ -36,68 +37,67 @@ def aligned_zeros(rows: int, width: int = LANES, dtype: type = np.float64) -> np
     return raw[skip : skip + rows * width].reshape(rows, width)
 
 
-def _vector(context, dtype):
-    return context.get_value_type(_Lanes(dtype))
-
-
-def _converted(context, builder, lanes, source, target):
+def _converted(builder, lanes, source, target, vector):
     if source == target:
         return lanes
-    return (builder.fpext if source.bitwidth < target.bitwidth else builder.fptrunc)(lanes, _vector(context, target))
+    return (builder.fpext if source.bitwidth < target.bitwidth else builder.fptrunc)(lanes, vector)
 
 
-def _address(context, builder, signature, arguments, pointee):
-    array = context.make_array(signature.args[0])(context, builder, arguments[0])
-    offset = context.cast(builder, arguments[1], signature.args[1], types.intp)
-    return builder.bitcast(builder.gep(array.data, [offset]), pointee.as_pointer())
+def _address(context, builder, array_type, offset_type, array, offset, pointee):
+    data = context.make_array(array_type)(context, builder, array).data
+    offset = context.cast(builder, offset, offset_type, types.intp)
+    return builder.bitcast(builder.gep(data, [offset]), pointee.as_pointer())
 
 
-def _zero_and_load(dtype):
-    """The two ways to make lanes of one precision. What is done with lanes keeps their precision."""
+def _zeros(context, builder, signature, arguments):
+    return ir.Constant(context.get_value_type(signature.return_type), None)
+
+
+def _load(context, builder, signature, arguments):
+    """The last two arguments are an array and an offset into it."""
+    lanes, stored = signature.return_type, signature.args[-2].dtype
+    vector = context.get_value_type(_Lanes(stored, lanes.width))
+    loaded = builder.load(_address(context, builder, *signature.args[-2:], *arguments[-2:], vector), align=4)
+    return _converted(builder, loaded, stored, lanes.dtype, context.get_value_type(lanes))
+
+
+def _zero_and_load(lanes):
+    """The two ways to make lanes of one kind. What is done with lanes keeps their precision and width."""
 
     @intrinsic
     def zero(typing):
-        return _Lanes(dtype)(), lambda context, *_: ir.Constant(_vector(context, dtype), None)
+        return lanes(), _zeros
 
     @intrinsic
     def load(typing, array, offset):
         """The lanes that start `offset` elements into `array`."""
-
-        def emit(context, builder, signature, arguments):
-            address = _address(context, builder, signature, arguments, _vector(context, array.dtype))
-            return _converted(context, builder, builder.load(address, align=4), array.dtype, dtype)
-
-        return _Lanes(dtype)(array, offset), emit
+        return lanes(array, offset), _load
 
     return zero, load
 
 
-zero_lanes, load_lanes = _zero_and_load(types.float64)
-zero_singles, load_singles = _zero_and_load(types.float32)
+zero_lanes, load_lanes = _zero_and_load(_Lanes(types.float64))
+zero_singles, load_singles = _zero_and_load(_Lanes(types.float32))
+zero_line, load_line = _zero_and_load(_Lanes(types.float64, LINE))
 
 
 @intrinsic
 def zero_like(typing, array):
-    return _Lanes(array.dtype)(array), lambda context, *_: ir.Constant(_vector(context, array.dtype), None)
+    return _Lanes(array.dtype)(array), _zeros
 
 
 @intrinsic
 def load_like(typing, lanes, array, offset):
     """As `load_lanes`, in the precision of some other lanes, for a loop that serves both."""
-
-    def emit(context, builder, signature, arguments):
-        where = signature.return_type(*signature.args[1:]), arguments[1:]
-        loaded = builder.load(_address(context, builder, *where, _vector(context, array.dtype)), align=4)
-        return _converted(context, builder, loaded, array.dtype, lanes.dtype)
-
-    return lanes(lanes, array, offset), emit
+    return lanes(lanes, array, offset), _load
 
 
 @intrinsic
 def store_lanes(typing, array, offset, lanes):
     def emit(context, builder, signature, arguments):
-        value = _converted(context, builder, arguments[2], lanes.dtype, array.dtype)
-        builder.store(value, _address(context, builder, signature, arguments, value.type), align=4)
+        vector = context.get_value_type(_Lanes(array.dtype, lanes.width))
+        value = _converted(builder, arguments[2], lanes.dtype, array.dtype, vector)
+        builder.store(value, _address(context, builder, array, offset, *arguments[:2], vector), align=4)
 
     return types.void(array, offset, lanes), emit
 
@@ -110,7 +110,7 @@ def add_scaled(typing, total, weight, lanes):
         start, weights, values = arguments
         if weight != total:
             first = builder.insert_element(ir.Constant(start.type, None), weights, _INT(0))
-            weights = builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(_INT, LANES), None))
+            weights = builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(_INT, total.width), None))
         return builder.fadd(start, builder.fmul(weights, values, flags=["contract"]), flags=["contract"])
 
     return total(total, total if weight == total else total.dtype, total), emit
@@ -122,7 +122,7 @@ def _prefetcher(elements):
         """Start fetching the cache lines that hold some elements, from `offset` elements into `array`."""
 
         def emit(context, builder, signature, arguments):
-            address = _address(context, builder, signature, arguments, ir.IntType(8))
+            address = _address(context, builder, array, offset, *arguments, ir.IntType(8))
             kind = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
             function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
             for line in range(0, elements * array.dtype.bitwidth // 8, 64):

@@ -10,9 +10,10 @@ from dataclasses import replace
 import numpy as np
 
 from bench.memory import require_memory
+from bench.numerics.bundle import Bundle
 from bench.numerics.chain import Chain
 from bench.numerics.chebyshev import padded
-from bench.numerics.lanes import LANES
+from bench.numerics.lanes import LANES, LINE
 from bench.numerics.push import Push
 from bench.numerics.spread import Spread
 from bench.numerics.sweep import Sweep
@@ -27,6 +28,8 @@ _SPARSE_REACH = 0.4  # steps for each item, up to which a walk does without a de
 _MOST_SWEPT_CELLS = 50 * TILE_CELLS  # more users than fit here take several sweeps
 _CACHED_LANES = 50_000  # nodes, past which a step in lanes waits for memory
 _CACHED_NODES = 100_000
+_FEWEST_BUNDLED = 4  # a bundle costs as much as pushing about three chains
+_MOST_BUNDLED_CELLS = 1_000_000  # in one user's terms, of which a bundle holds 64 at least
 _MOST_SHARED_HOPS = 32  # past this, holding every hop's term costs more than walking again for each polynomial
 
 
@@ -38,15 +41,48 @@ def propagated(chain: Chain, coefficients: np.ndarray, users: np.ndarray) -> np.
     return out[:, 0]
 
 
-def propagated_tiles(chain: Chain, polynomials: Sequence[np.ndarray], query: Query) -> Iterator[Tile | Sparse]:
-    """The same for several lists of coefficients."""
+def propagated_tiles(
+    chains: Sequence[Chain], polynomials: Sequence[np.ndarray], query: Query
+) -> Iterator[Tile | Sparse]:
+    """The same for several models, each a chain and its coefficients. The chains are one, or have one `kin`."""
+    models = {chain: np.flatnonzero([each is chain for each in chains]) for chain in dict.fromkeys(chains)}
+    mix, distinct = padded(polynomials), list(models)
+    for some in (distinct[start : start + LINE] for start in range(0, len(distinct), LINE)):
+        if len(some) >= _FEWEST_BUNDLED and _suits_a_bundle(some[0], mix.shape[1], query):
+            blocks = list(query.user_blocks(mix.shape[1]))
+            bundle = Bundle(some, mix.shape[1], len(blocks[0][1]))
+            for start, users in blocks:
+                for chain, terms in zip(some, bundle(users), strict=True):
+                    yield Tile(models[chain].tolist(), start, terms, mix[models[chain]])
+            continue
+        for chain in some:
+            for tile in _of_one_chain(chain, [polynomials[place] for place in models[chain].tolist()], query):
+                yield replace(tile, models=models[chain][list(tile.models)].tolist())
+
+
+def _suits_a_bundle(chain: Chain, depth: int, query: Query) -> bool:
+    """Where one chain would be pushed, and reaches enough to pay for looking at every node's mark."""
+    too_large = depth > _MOST_SHARED_HOPS or depth * query.n_items > _MOST_BUNDLED_CELLS
+    if too_large or _sparse_steps(chain, depth, query) is not None:
+        return False
+    way, enough = _by_users(chain, np.eye(depth), query.users), depth * len(chain.jumps) * len(query.users) / 50
+    return isinstance(way, Push) and way.costs(query.users, enough).sum() > enough
+
+
+def _sparse_steps(chain: Chain, depth: int, query: Query) -> float | None:
+    """The steps of one user's walk, if they are so few that it should do without a dense row."""
+    if query.n_items < _LARGE_CATALOGUE or depth > _MOST_SHARED_HOPS:
+        return None
+    enough = _SPARSE_REACH * query.n_items * len(query.users)
+    steps = Push(chain, np.ones((1, depth))).costs(query.users, enough).sum()
+    return steps / max(len(query.users), 1) if steps <= enough else None
+
+
+def _of_one_chain(chain: Chain, polynomials: Sequence[np.ndarray], query: Query) -> Iterator[Tile | Sparse]:
     depth = max(map(len, polynomials))
-    if query.n_items >= _LARGE_CATALOGUE and depth <= _MOST_SHARED_HOPS:
-        enough = _SPARSE_REACH * query.n_items * len(query.users)
-        if (steps := Push(chain, np.ones((1, depth))).costs(query.users, enough).sum()) <= enough:
-            yield from visited_tiles(chain, padded(polynomials), query, steps / max(len(query.users), 1))
-            return
-    if len(polynomials) > 1 and 1 < depth <= _MOST_SHARED_HOPS:
+    if (steps := _sparse_steps(chain, depth, query)) is not None:
+        yield from visited_tiles(chain, padded(polynomials), query, steps)
+    elif len(polynomials) > 1 and 1 < depth <= _MOST_SHARED_HOPS:
         mix = padded(polynomials)
         yield from _tiles(chain, np.eye(depth), query, Tile(range(len(mix)), 0, np.empty(0), mix))
     else:

@@ -5,10 +5,10 @@ from functools import cached_property
 import numpy as np
 
 from bench.numerics.chain import Chain
+from bench.numerics.jumps import Jumps
 from bench.numerics.products import add_row
 from bench.numerics.sparse_rows import prefetch_rows
 from bench.numerics.threads import Rows, compiled, in_parallel, inlined, leaf, rows_of
-from bench.numerics.tiles import CANCELLED
 
 _PROBES = 32
 _AT_ONCE = 16  # rows that stay in cache until their jumps are added
@@ -30,12 +30,12 @@ class Push:
         self._spare: list[tuple[np.ndarray, ...]] = []  # clean workspaces, so that blocks do not pay for n zeros
 
     def __call__(self, users: np.ndarray, out: np.ndarray) -> None:
-        def some(first: int, last: int, after_jump: np.ndarray) -> None:
+        def some(first: int, last: int, jumps: Jumps) -> None:
             for start in range(first, last, _AT_ONCE):
                 rows = slice(start, min(start + _AT_ONCE, last))
-                _add_jumps(self.walk(users[rows], self.mix.shape[1], out[rows])[0], after_jump, out[rows])
+                jumps.add(self.walk(users[rows], self.mix.shape[1], out[rows])[0], out[rows])
 
-        in_parallel(some, len(users), self._after_jump, pieces=2)
+        in_parallel(some, len(users), self._jumps, pieces=2)
 
     def costs(self, users: np.ndarray, enough: float) -> np.ndarray:
         """The steps that each hop would take, judging by a few of the users, and by fewer if they pass `enough`."""
@@ -64,13 +64,8 @@ class Push:
         return jumped, work
 
     @cached_property
-    def _after_jump(self) -> np.ndarray:
-        """`[k, slot]`: what comes of one unit on every user at hop k. This is the rank-one part of U."""
-        chain, depth = self.chain, self.mix.shape[1]
-        if not chain.jumps.any():
-            return np.empty((0, 0, 0))
-        terms = chain.from_everyone(depth)
-        return np.stack([self.mix[:, hop:] @ terms[: depth - hop] for hop in range(depth)])
+    def _jumps(self) -> Jumps:
+        return Jumps(self.chain, self.mix)
 
 
 @compiled
@@ -146,17 +141,3 @@ def _absorb(ends: Rows, nodes: np.ndarray, masses: np.ndarray, weight: float, ou
     for place, node in enumerate(nodes):
         prefetch_rows(ends, nodes, place)
         add_row(ends, node, weight * masses[place], out)
-
-
-@compiled
-def _add_jumps(jumped: np.ndarray, after_jump: np.ndarray, out: np.ndarray) -> None:
-    added = np.empty(out.shape[2])
-    for row in range(len(out)):
-        for slot in range(out.shape[1] if jumped[row].any() else 0):
-            added[:], target = 0, out[row, slot]
-            for hop, weight in enumerate(jumped[row]):
-                for item in range(len(added) if weight != 0 else 0):
-                    added[item] += weight * after_jump[hop, slot, item]
-            for item in range(len(added)):
-                total = target[item] + added[item]
-                target[item] = total if total > CANCELLED * added[item] else 0.0

@@ -38,7 +38,7 @@ class Lists:
         rows, places = np.nonzero(best.items >= 0)
         owners, listed, scores = users[rows], best.items[rows, places], best.scores[rows, places]
         if walk:
-            scores *= inverse(walk.basis.absorbed(walk.coefficients))[owners]
+            scores *= inverse(walk.chain.absorbed(walk.coefficients))[owners]
         lists = pd.DataFrame(
             {"user": graph.users[owners], "rank": places + 1, "item": graph.items[listed], "score": scores}
         )
