@@ -9,7 +9,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from bench.numerics.lanes import LANES, add_scaled, aligned_zeros, load_singles, store_lanes, zero_singles
-from bench.numerics.products import inverse, longest_first, sparse_dense
+from bench.numerics.products import add_row_times, inverse, longest_first, sparse_dense
 from bench.numerics.threads import Rows, compiled, in_parallel, rows_of
 
 ROUNDS = 60
@@ -136,13 +136,11 @@ def _step(
     older: np.ndarray,
 ) -> None:
     """`older += momentum * (current - older + scale * (right - outer(*rank_one) - (matrix - shifts) @ current))`."""
-    starts, columns, values = matrix
     for row in range(len(right)):
         offset = row * LANES
         here = load_singles(current, offset)
         error = add_scaled(load_singles(right, offset), load_singles(shifts, 0), here)
         error = add_scaled(error, -rank_one[0][row], load_singles(rank_one[1], 0))
-        for entry in range(starts[row], starts[row + 1]):
-            error = add_scaled(error, -values[entry], load_singles(current, np.int64(columns[entry]) * LANES))
+        error = add_scaled(error, -1.0, add_row_times(zero_singles(), matrix, row, current))
         kept = add_scaled(zero_singles(), 1 - momentum, load_singles(older, offset))
         store_lanes(older, offset, add_scaled(kept, momentum, add_scaled(here, scale[row], error)))

@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from bench.numerics.lanes import LANES, add_scaled, aligned_zeros, load_like, store_lanes, zero_like
-from bench.numerics.products import add_row, add_row_times, lanes_to_rows, longest_first, places_in
+from bench.numerics.products import add_row, add_row_times, lanes_to_rows, longest_first, places_in, times_lanes
 from bench.numerics.threads import Rows, compiled, in_parallel, rows_of
 from bench.numerics.two_step import cross_product
 
@@ -93,7 +93,7 @@ class GramSeries:
             current = source = terms[(degree - 1) % len(terms)]
             for step, target in zip(self._steps, between, strict=False):
                 if not begun:
-                    _times(step, source, target)
+                    times_lanes(step, source, target)
                 source, begun = target, False
             twice, older = 1 + (degree > 1), terms[max(degree - 2, 0) % len(terms)]
             weights: np.ndarray = np.array([2 * twice / high, -twice, 1 - twice], self.precision)
@@ -106,12 +106,6 @@ def _scatter(transposed: Rows, rows: np.ndarray, lanes: np.ndarray, panel: np.nd
     out[:] = 0
     for entry, row in enumerate(rows):
         add_row(transposed, row, panel[row, lanes[entry]], out[:, lanes[entry]])
-
-
-@compiled
-def _times(matrix: Rows, lanes: np.ndarray, out: np.ndarray) -> None:
-    for row in range(len(out)):
-        store_lanes(out, row * LANES, add_row_times(zero_like(out), matrix, row, lanes))
 
 
 @compiled

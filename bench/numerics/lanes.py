@@ -102,18 +102,26 @@ def store_lanes(typing, array, offset, lanes):
     return types.void(array, offset, lanes), emit
 
 
-@intrinsic
-def add_scaled(typing, total, weight, lanes):
-    """`total + weight * lanes`, where `weight` is one number or has lanes too."""
+def _adder(fused_types):
+    @intrinsic
+    def add(typing, total, weight, lanes):
+        """`total + weight * lanes`, where `weight` is one number or has lanes too."""
 
-    def emit(context, builder, signature, arguments):
-        start, weights, values = arguments
-        if weight != total:
-            first = builder.insert_element(ir.Constant(start.type, None), weights, _INT(0))
-            weights = builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(_INT, total.width), None))
-        return builder.fadd(start, builder.fmul(weights, values, flags=["contract"]), flags=["contract"])
+        def emit(context, builder, signature, arguments):
+            (start, weights, values), flags = arguments, ["contract"] * (total.dtype in fused_types)
+            if weight != total:
+                first = builder.insert_element(ir.Constant(start.type, None), weights, _INT(0))
+                weights = builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(_INT, total.width), None))
+            return builder.fadd(start, builder.fmul(weights, values, flags=flags), flags=flags)
 
-    return total(total, total if weight == total else total.dtype, total), emit
+        return total(total, total if weight == total else total.dtype, total), emit
+
+    return add
+
+
+add_scaled = _adder((types.float32, types.float64))
+# A long sum of singles waits on each step, and an addition is done sooner than a fused multiply-add.
+add_to_sum = _adder((types.float64,))
 
 
 def _prefetcher(elements):

@@ -6,18 +6,20 @@ import scipy.sparse as sp
 from bench.numerics.lanes import (
     LANES,
     add_scaled,
+    add_to_sum,
     aligned_zeros,
     load_lanes,
     load_like,
     prefetch_lanes,
     store_lanes,
     zero_lanes,
+    zero_like,
 )
 from bench.numerics.threads import Rows, compiled, in_parallel, inlined, leaf, rows_of
 
 _FRESH_CELLS = 2**22  # larger arrays come from the system already zeroed
 _STRETCH = 128
-_CACHED_CELLS = 2**19  # lanes up to this size stay in cache, and are not fetched ahead
+_CACHED_BYTES = 2**19  # lanes up to this size stay in cache, and are not fetched ahead
 _AHEAD = 32  # entries between asking for a row of lanes and reading it
 
 
@@ -151,19 +153,19 @@ def spread_row(matrix: Rows, row: int, weight: float, out: np.ndarray, touched: 
 def add_row_times(total, matrix: Rows, row: int, lanes: np.ndarray):  # type: ignore[no-untyped-def]
     """`total + matrix[row] @ lanes`, for sixteen columns, in the precision of `total`."""
     starts, columns, values = matrix
-    looks_ahead = lanes.size > _CACHED_CELLS and starts[row + 1] + _AHEAD <= len(columns)
+    looks_ahead = lanes.size * lanes.itemsize > _CACHED_BYTES and starts[row + 1] + _AHEAD <= len(columns)
     for entry in range(starts[row], starts[row + 1]):
         if looks_ahead:
             prefetch_lanes(lanes, np.int64(columns[np.uint64(entry) + np.uint64(_AHEAD)]) * LANES)
-        total = add_scaled(total, values[entry], load_like(total, lanes, np.int64(columns[entry]) * LANES))
+        total = add_to_sum(total, values[entry], load_like(total, lanes, np.int64(columns[entry]) * LANES))
     return total
 
 
 @compiled
 def times_lanes(matrix: Rows, lanes: np.ndarray, out: np.ndarray) -> None:
-    """`out = matrix @ lanes`, for sixteen columns."""
+    """`out = matrix @ lanes`, for sixteen columns, in the precision of `out`."""
     for row in range(len(out)):
-        store_lanes(out, row * LANES, add_row_times(zero_lanes(), matrix, row, lanes))
+        store_lanes(out, row * LANES, add_row_times(zero_like(out), matrix, row, lanes))
 
 
 @compiled

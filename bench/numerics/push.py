@@ -1,6 +1,7 @@
 """Hop terms of a chain for one user at a time, touching only the nodes that the walk reaches."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,23 @@ _AT_ONCE = 16  # rows that stay in cache until their jumps are added
 _NO_LANES = np.empty((0, 0))
 
 
+class _Links(NamedTuple):
+    steps: Rows
+    absorption: Rows
+    order: np.ndarray  # in which the last hop's nodes are scanned for; empty if they are listed
+    in_order: Rows  # `absorption` in that order
+    jumps: np.ndarray
+    jump_share: float
+
+
+class _Workspace(NamedTuple):
+    arriving: np.ndarray  # the mass on its way to each node; all 0 between hops
+    listed: np.ndarray  # marks the nodes in `reached`
+    frontier: np.ndarray  # the nodes that the walk is on
+    reached: np.ndarray  # those of the next hop
+    masses: np.ndarray  # of the frontier
+
+
 class Push:
     """Follows each user's walk outwards, as in §3.2 of Singh et al.
 
@@ -25,9 +43,9 @@ class Push:
     def __init__(self, chain: Chain, mix: np.ndarray, scans: bool = False) -> None:
         self.chain, self.mix = chain, mix
         order, last = chain.ends.by_length if scans else (np.empty(0, np.uint32), chain.absorption)
-        ends = rows_of(chain.absorption), order, rows_of(last)
-        self._links = rows_of(chain.steps), *ends, chain.jumps, chain.jump_share
-        self._spare: list[tuple[np.ndarray, ...]] = []  # clean workspaces, so that blocks do not pay for n zeros
+        steps, ends = rows_of(chain.steps), rows_of(chain.absorption)
+        self._links = _Links(steps, ends, order, rows_of(last), chain.jumps, chain.jump_share)
+        self._spare: list[_Workspace] = []  # clean workspaces, so that blocks do not pay for n zeros
 
     def __call__(self, users: np.ndarray, out: np.ndarray) -> None:
         def some(first: int, last: int, jumps: Jumps) -> None:
@@ -58,8 +76,9 @@ class Push:
         try:
             space = self._spare.pop()
         except IndexError:
-            space = np.zeros(n), np.zeros(n, bool), *np.empty((2, n + 1), np.uint32), np.empty(n + 1)
-        _push(users.astype(np.int64), self.mix, out, lanes, jumped, work, *self._links, *space)
+            frontier, reached = np.empty((2, n + 1), np.uint32)
+            space = _Workspace(np.zeros(n), np.zeros(n, bool), frontier, reached, np.empty(n + 1))
+        _push(users.astype(np.int64), self.mix, out, lanes, jumped, work, self._links, space)
         self._spare.append(space)
         return jumped, work
 
@@ -76,58 +95,64 @@ def _push(
     lanes: np.ndarray,
     jumped: np.ndarray,
     work: np.ndarray,
-    steps: Rows,
-    absorption: Rows,
-    order: np.ndarray,
-    in_order: Rows,
-    jumps: np.ndarray,
-    jump_share: float,
-    arriving: np.ndarray,
-    listed: np.ndarray,
-    frontier: np.ndarray,
-    reached: np.ndarray,
-    masses: np.ndarray,
+    links: _Links,
+    space: _Workspace,
 ) -> None:
-    starts, friends, chances = steps
-    item_starts = absorption[0]
-    depth, slots = len(work), out.shape[1]
+    frontier, masses, depth = space.frontier, space.masses, len(work)
     for row in range(len(users)):
         out[row] = 0
-        frontier[0], masses[0], size = users[row], 1.0, 1
+        frontier[0], masses[0], size, ends = users[row], 1.0, 1, links.absorption
         for hop in range(depth):
-            scanning = hop > 0 and hop == depth - 1 and len(order) > 0
             if hop:
-                count = np.uint64(0)
-                for place in range(size):
-                    prefetch_rows(steps, frontier[:size], place)
-                    user, mass = frontier[place], masses[place]
-                    work[hop] += starts[user + 1] - starts[user]
-                    for link in range(starts[user], starts[user + 1]):
-                        arriving[friends[link]] += mass * chances[link]
-                        if not scanning:
-                            count = _with_node(friends[link], listed, reached, count)
-                    if jumps[user]:  # a share to everyone, less the user's own
-                        jumped[row, hop] += mass * jump_share
-                        arriving[user] -= mass * jump_share
-                        if not scanning:
-                            count = _with_node(user, listed, reached, count)
-                frontier, reached = reached, frontier
-                for place, user in enumerate(frontier[:count]):
-                    masses[place], arriving[user], listed[user] = arriving[user], 0.0, False
-                if scanning:
-                    for place, user in enumerate(order):
-                        frontier[count], masses[count] = place, arriving[user]
-                        count += np.uint64(arriving[user] != 0)
-                    arriving[:] = 0
-                size = int(np.int64(count))
-            for slot in range(slots):
+                scans = hop == depth - 1 and len(links.order) > 0
+                jumped[row, hop], followed, size = _step(links, size, not scans, space)
+                if scans:
+                    size, ends = _scan(links.order, space), links.in_order
+                work[hop] += followed
+            for slot in range(out.shape[1]):
                 if mix[slot, hop] != 0:
-                    ends = in_order if scanning else absorption
                     _absorb(ends, frontier[:size], masses, mix[slot, hop], out[row, slot])
-            for user in frontier[: size if not slots else 0]:
-                work[hop] += item_starts[user + 1] - item_starts[user] + 3
+            for node in frontier[: 0 if out.shape[1] else size]:
+                work[hop] += ends[0][node + 1] - ends[0][node] + 3
         for place in range(size if len(lanes) else 0):
             lanes[frontier[place], row] = masses[place]
+
+
+@leaf
+def _step(links: _Links, size: int, lists: bool, space: _Workspace) -> tuple[float, int, int]:
+    """Move the frontier's masses one hop. Unless it `lists` the nodes that they reach, they are left in `arriving`.
+
+    Returns what jumps to everyone, the number of links followed, and the size of the new frontier.
+    """
+    (starts, friends, chances), (arriving, listed, frontier, reached, masses) = links.steps, space
+    jumped, followed, count = 0.0, 0, np.uint64(0)
+    for place in range(size):
+        prefetch_rows(links.steps, frontier[:size], place)
+        node, mass = frontier[place], masses[place]
+        followed += np.int64(starts[node + 1] - starts[node])
+        for link in range(starts[node], starts[node + 1]):
+            arriving[friends[link]] += mass * chances[link]
+            if lists:
+                count = _with_node(friends[link], listed, reached, count)
+        if links.jumps[node]:  # a share to everyone, less the node's own
+            jumped += mass * links.jump_share
+            arriving[node] -= mass * links.jump_share
+            if lists:
+                count = _with_node(node, listed, reached, count)
+    for place, node in enumerate(reached[:count]):
+        frontier[place], masses[place], arriving[node], listed[node] = node, arriving[node], 0.0, False
+    return jumped, followed, int(np.int64(count))
+
+
+@leaf
+def _scan(order: np.ndarray, space: _Workspace) -> int:
+    """Make a frontier of the places in `order` at which anything is arriving, and return its size."""
+    (arriving, _, frontier, _, masses), count = space, np.uint64(0)
+    for place, node in enumerate(order):
+        frontier[count], masses[count] = place, arriving[node]
+        count += np.uint64(arriving[node] != 0)
+    arriving[:] = 0
+    return int(np.int64(count))
 
 
 @inlined

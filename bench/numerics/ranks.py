@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bench.numerics.threads import Rows, compiled, leaf
+from bench.numerics.threads import Rows, compiled, inlined, leaf
 from bench.numerics.tiles import Lifts
 
 TIE_TOLERANCE = 1e-9  # relative; the order of a sum moves the last bits of scores that are equal on paper
@@ -96,17 +96,9 @@ def count_rivals(
     may_screen = len(models) > terms and not (by_index or len(block.lifts.rows)) and block.mix.min() >= 0
     for row in range(first, last):
         links = range(link_starts[row], link_starts[row + 1])
-        screened, bars[:] = may_screen, np.inf
-        for link in links:
-            column = block.columns[link_items[link]]
-            for place in range(len(models) if column >= 0 else 0):
-                if not candidate_scores(block, row, place, column, spare[:1]):
-                    return False
-                targets[models[place], link] = spare[0]
-                screened &= 0 < abs(spare[0]) < np.inf
-            screened &= column >= 0
-            for term in range(terms if screened else 0):
-                bars[term] = min(bars[term], block.terms[row, term, column] - 2 * slack(block.terms[row, term, column]))
+        if not _find_targets(block, row, models, link_items, links, targets, spare[:1]):
+            return False
+        screened = may_screen and _set_bars(block, row, models, link_items, links, targets, bars)
         for start in range(0, width, _IN_CACHE):
             scores, count = spare[: width - start], np.int64(-1)
             for place, model in enumerate(models):
@@ -123,20 +115,55 @@ def count_rivals(
                 if _has_nan(scores) if screened else not candidate_scores(block, row, place, start, scores):
                     return False
                 for link in links:
-                    if above[model, link] >= horizon:
-                        continue
-                    target, item = targets[model, link], link_items[link]
-                    high, low, higher, reaching = target + slack(target), target - slack(target), 0, 0
-                    for column in range(len(scores)):
-                        higher += scores[column] > high
-                        reaching += scores[column] >= low
-                    if by_index:
-                        for column in range(len(scores)):
-                            higher += (low <= scores[column] <= high) & (block.items[start + column] < item)
-                        reaching = higher + (0 <= block.columns[item] - start < len(scores))
-                    above[model, link] += higher
-                    level[model, link] += reaching - higher
+                    if above[model, link] < horizon:
+                        higher, tied = _count(scores, targets[model, link], by_index, block, start, link_items[link])
+                        above[model, link] += higher
+                        level[model, link] += tied
     return True
+
+
+@leaf
+def _find_targets(
+    block: Block, row: int, models: np.ndarray, items: np.ndarray, links: range, targets: np.ndarray, spare: np.ndarray
+) -> bool:
+    """Note each model's score for those of a user's links that are in this block. False if one is NaN."""
+    for link in links:
+        column = block.columns[items[link]]
+        for place in range(len(models) if column >= 0 else 0):
+            if not candidate_scores(block, row, place, column, spare):
+                return False
+            targets[models[place], link] = spare[0]
+    return True
+
+
+@leaf
+def _set_bars(
+    block: Block, row: int, models: np.ndarray, items: np.ndarray, links: range, targets: np.ndarray, bars: np.ndarray
+) -> bool:
+    """Put a bar just under the user's lowest link in each term. False if a link's score cannot be screened by."""
+    bars[:] = np.inf
+    for link in links:
+        column = block.columns[items[link]]
+        for model in models:
+            if column < 0 or not 0 < abs(targets[model, link]) < np.inf:
+                return False
+        for term in range(len(bars)):
+            bars[term] = min(bars[term], block.terms[row, term, column] - 2 * slack(block.terms[row, term, column]))
+    return True
+
+
+@inlined
+def _count(scores: np.ndarray, target: float, by_index: bool, block: Block, start: int, item: int) -> tuple[int, int]:
+    """How many of the scores from column `start` are above an item's, and how many level with it."""
+    high, low, higher, reaching = target + slack(target), target - slack(target), 0, 0
+    for column in range(len(scores)):
+        higher += scores[column] > high
+        reaching += scores[column] >= low
+    if not by_index:
+        return higher, reaching - higher
+    for column in range(len(scores)):
+        higher += (low <= scores[column] <= high) & (block.items[start + column] < item)
+    return higher, int(0 <= block.columns[item] - start < len(scores))
 
 
 @leaf
