@@ -62,6 +62,20 @@ class Factors:
 
 
 @dataclass(frozen=True)
+class Projection:
+    """`X V Vᵀ`. A user's factors are made when they are asked for, so memory does not grow with users × rank."""
+
+    owned: sp.csr_array
+    items: np.ndarray
+
+    def score(self, users: np.ndarray) -> np.ndarray:
+        return self.scorer(np.asarray(users))(ALL, ALL)
+
+    def scorer(self, users: np.ndarray) -> Scorer:
+        return Factors(sparse_dense(self.owned[users], self.items), self.items).scorer(np.arange(len(users)))
+
+
+@dataclass(frozen=True)
 class Series:
     """`Σ cₖ UᵏG`. Models of one chain share its hop terms, and those of kindred chains one pass."""
 

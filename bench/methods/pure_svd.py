@@ -7,9 +7,8 @@ from pydantic import PositiveInt
 from bench.data.graph import Graph
 from bench.methods.common import reused
 from bench.methods.linear import Capped, Linear
-from bench.methods.models import Factors
+from bench.methods.models import Projection
 from bench.numerics.gram import most_owned
-from bench.numerics.products import sparse_dense
 from bench.numerics.singular import leading_singular, projection, singular_bytes, singular_seconds, whole_rank
 from bench.schema import require_set, schema, tuned
 
@@ -39,12 +38,12 @@ class PureSvd(Linear):
 
     def exact_bytes(self, graph: Graph) -> float:
         rank = min(self.rank or max(_RANKS), self.side(graph))
-        return singular_bytes(graph.owned.shape, rank) + 16 * rank * (graph.n_users + graph.n_items)
+        return singular_bytes(graph.owned.shape, rank) + 16 * rank * graph.n_items
 
     def seconds(self, graph: Graph, users: int) -> float:
         return 0.0 if self.suited_to(graph)[1] else singular_seconds(graph.owned, self.rank or max(_RANKS))
 
-    def fit(self, graph: Graph) -> Factors | Capped:
+    def fit(self, graph: Graph) -> Projection | Capped:
         require_set(self)
         rank, exact = self.rank or 0, self.is_exact(graph)
         head = np.arange(graph.n_items) if exact else most_owned(graph.owners, self.head)
@@ -55,10 +54,11 @@ class PureSvd(Linear):
         values, vectors = reused(graph, f"svd of {len(head)}", self, "rank", decomposed, rank)
         V = vectors[:, : whole_rank(values, rank)]
         if exact:
-            V = V * (np.abs(V) > _ROUNDING)
-            return Factors(sparse_dense(graph.owned, V), V)
+            return Projection(graph.owned, V * (np.abs(V) > _ROUNDING))
         no_tail = np.zeros(graph.n_items)
         return Capped.of(graph, head, projection(V / values[: V.shape[1]]), no_tail, no_tail + 1)
 
-    def fold_in(self, model: Factors | Capped, graph: Graph, links: sp.csr_array, friends: sp.csr_array) -> np.ndarray:
+    def fold_in(
+        self, model: Projection | Capped, graph: Graph, links: sp.csr_array, friends: sp.csr_array
+    ) -> np.ndarray:
         return model.of_rows(links) if isinstance(model, Capped) else links @ model.items @ model.items.T

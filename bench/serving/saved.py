@@ -23,7 +23,7 @@ from bench.methods.id_order import Renumbered
 from bench.methods.imported import Listed
 from bench.methods.kernel import ReducedEntries
 from bench.methods.linear import Capped
-from bench.methods.models import Factors, ItemWeights, Through, UserWeights
+from bench.methods.models import Factors, ItemWeights, Projection, Through, UserWeights
 from bench.methods.spectral import Embedding
 from bench.methods.utility import Lifted, Utility
 from bench.scoring import Model, is_built_in, kept_by
@@ -34,6 +34,7 @@ _SHAPES = {
     cls.__name__: cls
     for cls in (
         Factors,
+        Projection,
         ItemWeights,
         UserWeights,
         Through,

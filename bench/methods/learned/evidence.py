@@ -84,9 +84,9 @@ class Explorer:
         listed = np.array(list(routes.values()), np.float32) * (items >= 0)
         return Evidence(items, list(routes), listed, np.concatenate(context), [s for each in found for s in each.steps])
 
-    def by_blocks(self, users: np.ndarray, work: Callable[[np.ndarray], T]) -> list[T]:
-        """Each thread takes whole blocks, which are large enough to pay for workspaces as wide as the graph."""
-        size = max(64, max(self.owned.shape) // 2000)
+    def by_blocks(self, users: np.ndarray, work: Callable[[np.ndarray], T], size: int | None = None) -> list[T]:
+        """Each thread takes whole blocks. Unless told their size, they pay for workspaces as wide as the graph."""
+        size = size or max(64, max(self.owned.shape) // 2000)
         blocks = [users[start : start + size] for start in range(0, len(users), size)]
         with threadpool_limits(1, "blas"):
             pieces = in_parallel(lambda first, last: list(map(work, blocks[first:last])), len(blocks), pieces=32)

@@ -17,6 +17,7 @@ _FOLDS, _ROUNDS = 10, 8  # each round masks another tenth of the links
 _ENOUGH_LINKS = 90_000
 MOST_BYTES = 2.5e9
 _USERS_AT_ONCE = 1024
+_USERS_IN_A_BATCH = 64  # on any graph, so that an update costs and teaches the same
 
 
 def masked_examples(graph: Graph, settings: Settings, plan: Plan, rng: np.random.Generator) -> Iterator[Example]:
@@ -33,7 +34,9 @@ def masked_examples(graph: Graph, settings: Settings, plan: Plan, rng: np.random
         if not settings.pools_links:
             gains = scaled(gains, rows=inverse(np.sqrt(np.diff(gains.indptr))))
         for some in np.split(users, range(_USERS_AT_ONCE, len(users), _USERS_AT_ONCE)):
-            for example in filter(None, explorer.by_blocks(some, partial(_example, explorer, gains))):
+            for example in filter(
+                None, explorer.by_blocks(some, partial(_example, explorer, gains), _USERS_IN_A_BATCH)
+            ):
                 evidence = example[0]
                 bytes_left -= 2 * evidence.routes.nbytes + evidence.context.nbytes
                 bytes_left -= sum(each.features.nbytes + 8 * each.arrivals.nnz for each in evidence.steps)

@@ -6,7 +6,14 @@ import scipy.sparse as sp
 from bench.data.graph import Graph
 from bench.methods.common import by_item
 from bench.methods.learned.family import Found, Nomination, Nominator
-from bench.numerics.gram import gram_inverse, most_owned, quadratic_forms, regression_weights
+from bench.numerics.gram import (
+    gram_inverse,
+    most_owned,
+    precision_for,
+    quadratic_forms,
+    regression_weights,
+    ridge_inverse,
+)
 from bench.numerics.products import dense_sparse, sparse_dense, sparse_sparse
 
 STRENGTHS = 0.5, 4.0  # long histories want the first and short ones the second; the blend learns which
@@ -50,12 +57,15 @@ class ItemRidge:
         self.head = most_owned(graph.owners, MOST_ITEMS)
         self.best = best.among(self.head)
         self.owned, rows, owners = graph.owned[:, self.head], by_item(graph)[self.head], graph.owners[self.head]
+        overlaps, precision = sparse_sparse(rows, self.owned), precision_for(len(self.head))
         self.weights = {
-            f"EASE at {each:g}": regression_weights(gram_inverse(rows, each * (20 + 0.05 * owners)))
+            f"EASE at {each:g}": regression_weights(
+                ridge_inverse(overlaps.astype(precision), each * (20 + 0.05 * owners))
+            )
             for each in ITEM_STRENGTHS
         }
         middle, sums = self.weights["EASE at 4"], np.zeros((3, graph.n_items))
-        sums[:, self.head] = (sparse_sparse(rows, self.owned) * middle).sum(axis=0), owners @ middle, owners > 0
+        sums[:, self.head] = np.multiply(overlaps, middle, out=overlaps).sum(axis=0), owners @ middle, owners > 0
         self.about_items = [*_record(sums[0], sums[1], graph.owners), sums[2]]
         self.place = np.full(graph.n_items, len(self.head))  # the others all read a last column of zeros
         self.place[self.head] = np.arange(len(self.head))
