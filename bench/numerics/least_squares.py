@@ -8,11 +8,13 @@ import numpy as np
 import scipy.sparse as sp
 from threadpoolctl import threadpool_limits
 
+from bench.numerics.lanes import LANES, prefetch_lanes
 from bench.numerics.machine_code import cached_njit
 from bench.numerics.threads import Rows, compiled, in_parallel, rows_of
 
 _STEPS = 3
 _SOLVED = 1e-20  # a squared residual
+_AHEAD, _CACHED_ROWS = 8, 256  # a row with more links than this fetches their factors ahead
 _BLOCK = 4096  # rows in a product; fixed, so that rounding does not depend on the threads
 
 _vectorised = cached_njit(error_model="numpy", _nrt=False, fastmath={"reassoc", "contract"})  # sums in any order
@@ -78,7 +80,10 @@ def _image(
     """`out = diagonal · vector + Σ (extra · y·vector - target) y`, over the factors y of the row's links."""
     for at in range(len(out)):
         out[at] = diagonal[at] * vector[at]
-    for column in own:
+    for place, column in enumerate(own):
+        if place + _AHEAD < len(own) and len(own) > _CACHED_ROWS:
+            for at in range(0, len(out), LANES):
+                prefetch_lanes(fixed, np.int64(own[place + _AHEAD]) * len(out) + at)
         other = fixed[column]
         weight = extra * _dot(other, vector) - target
         for at in range(len(out)):
