@@ -1,5 +1,6 @@
 """From the ranks of test links to tidy tables of metrics, paired differences and breakdowns."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,39 +29,26 @@ def summarise(
 ) -> dict[str, pd.DataFrame]:
     """`links` has a row for each test link: `list, user, item, owners, utility`, and the user's number of `items` to
     learn from and of `friends`. Repeats are pooled."""
-    methods, held = list(tested), HeldOut(links["list"].to_numpy(), links["utility"].to_numpy(), evaluation.half_life)
-    firsts = np.unique(held.lists, return_index=True)[1]
-    terms = {}  # a row of gains for each method, and then the weights; a column for each list
-    for name in evaluation.names(R_SCORES + ACCURACY):
-        gains, weights = zip(*(held.terms(name, each.above, each.tied) for each in tested.values()), strict=True)
-        terms[name] = np.vstack([*gains, weights[0]])
-    for name in evaluation.names(("novelty",)):
-        terms[name] = np.vstack([*(each.of_lists[name] for each in tested.values()), np.ones(len(firsts))])
+    methods, warm = list(tested), links["items"].to_numpy() > 0
     bins = even_bins(-links["owners"].to_numpy(), POPULARITY_BINS)
-    for name, k in zip(at_each("rare_recall", evaluation.cutoffs), evaluation.cutoffs, strict=True):
-        found = [*(hits(each.above, each.tied, k) for each in tested.values()), 1]
-        terms[name] = np.vstack([held.summed(each * (bins == bins.max())) for each in found])
-    warm, objective = links["items"].to_numpy() > 0, terms[evaluation.objective]
-    terms[f"warm_{evaluation.objective}"] = objective * warm[firsts]
-    compared, groups = list(terms), {}
+    insides, groups = {f"warm_{evaluation.objective}": warm}, {}
     for by in _GROUPED_BY:
         sizes = links[by].to_numpy()
         numbers = doubling_groups(sizes)
         for number in np.unique(numbers):
-            inside = numbers == number
-            terms[f"{by} {number}"] = objective * inside[firsts]
+            inside = insides[f"{by} {number}"] = numbers == number
             span = {"by": by, "least": sizes[inside].min(), "most": sizes[inside].max(), "links": inside.sum()}
             groups[f"{by} {number}"] = span | {"metric": evaluation.objective}
 
-    totals = by_user(np.concatenate(list(terms.values())), links["user"].to_numpy()[firsts])
-    sums = np.vstack([totals.sum(axis=0), resampled_sums(totals, rng)])
-    totals = totals.reshape(len(totals), len(terms), len(methods) + 1)
-    sums = sums.reshape(len(sums), len(terms), len(methods) + 1)
+    names, totals = _totals(links, tested, evaluation, bins == bins.max(), insides)
+    flat = totals.reshape(len(totals), -1)
+    sums = np.vstack([flat.sum(axis=0), resampled_sums(flat, rng)]).reshape(-1, *totals.shape[1:])
     with np.errstate(divide="ignore", invalid="ignore"):
-        estimates = {name: Estimate(sums[:, i, :-1] / sums[:, i, -1:]) for i, name in enumerate(terms)}
+        estimates = {name: Estimate(sums[:, i, :-1] / sums[:, i, -1:]) for i, name in enumerate(names)}
         differences = [
             estimates[name].paired(methods, name).assign(p_value=paired_p_values(totals[totals[:, i, -1] > 0, i, :-1]))
-            for i, name in enumerate(compared)
+            for i, name in enumerate(names)
+            if name not in groups
         ]
         by_group = [estimates[name].paired(methods, "").assign(**span) for name, span in groups.items()]
     for name in evaluation.names(("coverage", "gini")):  # resampling users would shrink these, so they get no interval
@@ -79,6 +67,43 @@ def summarise(
             [estimates[name].table(method=methods, **span) for name, span in groups.items()], ignore_index=True
         ),
     }
+
+
+def _totals(
+    links: pd.DataFrame,
+    tested: dict[str, Tested],
+    evaluation: Evaluation,
+    rare: np.ndarray,
+    insides: dict[str, np.ndarray],
+) -> tuple[list[str], np.ndarray]:
+    """The measures' names, and users × measures × each method's gain and then the weight that they all share.
+
+    The last measures are the objective among the links `insides` mark. Only one is held by list at a time.
+    """
+    held = HeldOut(links["list"].to_numpy(), links["utility"].to_numpy(), evaluation.half_life)
+    firsts = np.unique(held.lists, return_index=True)[1]
+    users = links["user"].to_numpy()[firsts]
+    accuracy, novelty = evaluation.names(R_SCORES + ACCURACY), evaluation.names(("novelty",))
+    names = [*accuracy, *novelty, *at_each("rare_recall", evaluation.cutoffs), *insides]
+
+    def of_accuracy(name: str) -> np.ndarray:
+        gains, weights = zip(*(held.terms(name, each.above, each.tied) for each in tested.values()), strict=True)
+        return np.vstack([*gains, weights[0]])
+
+    def by_list() -> Iterator[np.ndarray]:
+        yield from map(of_accuracy, accuracy)
+        for name in novelty:
+            yield np.vstack([*(each.of_lists[name] for each in tested.values()), np.ones(len(firsts))])
+        for k in evaluation.cutoffs:
+            found = [*(hits(each.above, each.tied, k) for each in tested.values()), 1]
+            yield np.vstack([held.summed(each * rare) for each in found])
+        objective = of_accuracy(evaluation.objective)
+        yield from (objective * inside[firsts] for inside in insides.values())
+
+    totals = np.empty((len(np.unique(users)), len(names), len(tested) + 1))
+    for place, terms in enumerate(by_list()):
+        totals[:, place] = by_user(terms, users)
+    return names, totals
 
 
 def doubling_groups(sizes: np.ndarray) -> np.ndarray:

@@ -21,7 +21,7 @@ _SQUARE = 64
 
 def working_copies(side: int) -> float:
     """The memory that `invert` needs, in matrices of this size and with its own."""
-    return 3 if side <= _MOST_AT_ONCE else 1 + 3 * _BLOCK / side
+    return 1.5 if side <= _MOST_AT_ONCE else 1 + 3 * _BLOCK / side
 
 
 def invert(matrix: np.ndarray) -> np.ndarray:

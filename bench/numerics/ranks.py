@@ -29,6 +29,15 @@ def slack(score: float) -> float:
     return TIE_TOLERANCE * min(abs(score), 1e300)  # finite, so that an infinite score ties with itself
 
 
+@inlined
+def above_and_level(scores: np.ndarray, target: float) -> tuple[int, int]:
+    high, low, higher, reaching = target + slack(target), target - slack(target), 0, 0
+    for place in range(len(scores)):
+        higher += scores[place] > high
+        reaching += scores[place] >= low
+    return higher, reaching - higher
+
+
 @leaf
 def mixed(weights: np.ndarray, terms: np.ndarray, start: int, out: np.ndarray) -> None:
     """`out = weights @ terms[:, start:]`. A term of weight 0 is not read, so it may be infinite."""
@@ -155,12 +164,10 @@ def _set_bars(
 @inlined
 def _count(scores: np.ndarray, target: float, by_index: bool, block: Block, start: int, item: int) -> tuple[int, int]:
     """How many of the scores from column `start` are above an item's, and how many level with it."""
-    high, low, higher, reaching = target + slack(target), target - slack(target), 0, 0
-    for column in range(len(scores)):
-        higher += scores[column] > high
-        reaching += scores[column] >= low
+    higher, tied = above_and_level(scores, target)
     if not by_index:
-        return higher, reaching - higher
+        return higher, tied
+    high, low = target + slack(target), target - slack(target)
     for column in range(len(scores)):
         higher += (low <= scores[column] <= high) & (block.items[start + column] < item)
     return higher, int(0 <= block.columns[item] - start < len(scores))

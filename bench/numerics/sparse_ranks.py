@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bench.numerics.ranks import mixed, offer, slack
+from bench.numerics.ranks import above_and_level, mixed, offer, slack
 from bench.numerics.rest import SortedRest, dot, lifted, rest_reaching
 from bench.numerics.selection import kth_largest
 from bench.numerics.sparse_rows import add_product_row
@@ -69,11 +69,10 @@ def _mix(block: SparseBlock, model: int, terms: np.ndarray, items: np.ndarray, s
 @leaf
 def _tally(scores: np.ndarray, targets: np.ndarray, sign: int, above: np.ndarray, level: np.ndarray) -> None:
     for link, target in enumerate(targets):
-        high, low, higher, reaching = target + slack(target), target - slack(target), 0, 0
-        for place in range(len(scores) if target == target else 0):
-            higher, reaching = higher + (scores[place] > high), reaching + (scores[place] >= low)
-        above[link] += sign * higher
-        level[link] += sign * (reaching - higher)
+        if target == target:
+            higher, tied = above_and_level(scores, target)
+            above[link] += sign * higher
+            level[link] += sign * tied
 
 
 @leaf

@@ -1,3 +1,3 @@
-# iALS, through the implicit package (the extra `ials`)
+# iALS, weighted matrix factorisation
 ials:
   _target_: bench.methods.ials.Ials
