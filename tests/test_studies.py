@@ -74,4 +74,4 @@ def test_table_3s_explanation_has_each_split_and_each_kind_of_neighbour():
 
 def test_the_memory_benchmark_pairs_an_estimate_with_a_measurement():
     (row,) = shown(Memory(jobs=["EASE, few items"], scale=0.5))["memory"].itertuples()
-    assert (row.estimate_mb, row.used_mb > 8 * 1500**2 / 1e6) == (24 * 1500**2 / 1e6, True)
+    assert (row.estimate_mb, row.used_mb > 8 * 1500**2 / 1e6) == (12 * 1500**2 / 1e6, True)

@@ -43,7 +43,7 @@ def summarise(
     names, totals = _totals(links, tested, evaluation, bins == bins.max(), insides)
     flat = totals.reshape(len(totals), -1)
     sums = np.vstack([flat.sum(axis=0), resampled_sums(flat, rng)]).reshape(-1, *totals.shape[1:])
-    with np.errstate(divide="ignore", invalid="ignore"):
+    with np.errstate(all="ignore"):
         estimates = {name: Estimate(sums[:, i, :-1] / sums[:, i, -1:]) for i, name in enumerate(names)}
         differences = [
             estimates[name].paired(methods, name).assign(p_value=paired_p_values(totals[totals[:, i, -1] > 0, i, :-1]))

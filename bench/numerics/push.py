@@ -125,7 +125,7 @@ def _step(links: _Links, size: int, lists: bool, space: _Workspace) -> tuple[flo
     Returns what jumps to everyone, the number of links followed, and the size of the new frontier.
     """
     (starts, friends, chances), (arriving, listed, frontier, reached, masses) = links.steps, space
-    jumped, followed, count = 0.0, 0, np.uint64(0)
+    jumped, followed, count = 0.0, np.int64(0), np.uint64(0)
     for place in range(size):
         prefetch_rows(links.steps, frontier[:size], place)
         node, mass = frontier[place], masses[place]
@@ -141,7 +141,7 @@ def _step(links: _Links, size: int, lists: bool, space: _Workspace) -> tuple[flo
                 count = _with_node(node, listed, reached, count)
     for place, node in enumerate(reached[:count]):
         frontier[place], masses[place], arriving[node], listed[node] = node, arriving[node], 0.0, False
-    return jumped, followed, int(np.int64(count))
+    return jumped, int(followed), int(np.int64(count))
 
 
 @leaf

@@ -34,9 +34,8 @@ def masked_examples(graph: Graph, settings: Settings, plan: Plan, rng: np.random
         if not settings.pools_links:
             gains = scaled(gains, rows=inverse(np.sqrt(np.diff(gains.indptr))))
         for some in np.split(users, range(_USERS_AT_ONCE, len(users), _USERS_AT_ONCE)):
-            for example in filter(
-                None, explorer.by_blocks(some, partial(_example, explorer, gains), _USERS_IN_A_BATCH)
-            ):
+            batches = explorer.by_blocks(some, partial(_example, explorer, gains), _USERS_IN_A_BATCH)
+            for example in filter(None, batches):
                 evidence = example[0]
                 bytes_left -= 2 * evidence.routes.nbytes + evidence.context.nbytes
                 bytes_left -= sum(each.features.nbytes + 8 * each.arrivals.nnz for each in evidence.steps)

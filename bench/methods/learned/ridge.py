@@ -58,11 +58,9 @@ class ItemRidge:
         self.best = best.among(self.head)
         self.owned, rows, owners = graph.owned[:, self.head], by_item(graph)[self.head], graph.owners[self.head]
         overlaps, precision = sparse_sparse(rows, self.owned), precision_for(len(self.head))
+        ridges = {f"EASE at {each:g}": each * (20 + 0.05 * owners) for each in ITEM_STRENGTHS}
         self.weights = {
-            f"EASE at {each:g}": regression_weights(
-                ridge_inverse(overlaps.astype(precision), each * (20 + 0.05 * owners))
-            )
-            for each in ITEM_STRENGTHS
+            name: regression_weights(ridge_inverse(overlaps.astype(precision), ridge)) for name, ridge in ridges.items()
         }
         middle, sums = self.weights["EASE at 4"], np.zeros((3, graph.n_items))
         sums[:, self.head] = np.multiply(overlaps, middle, out=overlaps).sum(axis=0), owners @ middle, owners > 0
