@@ -33,6 +33,8 @@ paper further:
 	$(BIN)/dvc repro --single-item gallery
 
 # The peers get an environment of their own, since LensKit needs an older pandas than the lock has.
+# Freed memory is kept for reuse, since a virtual machine's slow fresh pages would count against the hungrier peers.
+speed: export GLIBC_TUNABLES := glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=0x1000000000
 speed: .venv-peers/pyvenv.cfg
 	.venv-peers/bin/python -m pip install --quiet --editable '.[peers]'
 	.venv-peers/bin/python -m bench experiment=speed $(ARGS)

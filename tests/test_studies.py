@@ -18,7 +18,8 @@ from bench.studies.explained import Explained
 from bench.studies.gaming_statistics import GamingStatistics
 from bench.studies.memory import Memory
 from bench.studies.ranking import Ranking, Reading
-from bench.studies.speed import ranking_races
+from bench.studies.speed import Speed, ranking_races, whole_runs
+from bench.studies.speed.race import Peer, Race
 from bench.studies.walk_scaling import MonteCarloError, WalkScaling
 from bench.testing import awkward_graph
 
@@ -52,6 +53,13 @@ def test_the_scipy_peers_agree_with_us_and_the_check_can_fail(job):
     ours, theirs = race.ours(), race.peers[0].job()
     assert race.peers[0].agrees(ours, theirs)
     assert not race.peers[0].agrees(ours, 1.01 * np.array(theirs))
+
+
+def test_a_peer_that_is_killed_is_named_and_the_others_are_timed():
+    killed = Peer("killed", lambda: whole_runs._python("-c", "import os; os.kill(os.getpid(), 9)"), np.equal)
+    race, left_out = Race("Counting", lambda: 1, [killed, Peer("sound", lambda: 1, np.equal)]), {}
+    assert [row["peer"] for row in Speed(inputs={}, races={})._time(race, left_out)] == ["sound"]
+    assert [(name[:6], why[:22]) for name, why in left_out.items()] == [("killed", "its process was killed")]
 
 
 def test_a_second_reading_equals_a_run_of_its_own():

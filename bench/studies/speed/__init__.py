@@ -10,7 +10,7 @@ import pandas as pd
 from pydantic import PositiveFloat
 
 from bench.data.graph import Dataset
-from bench.errors import BenchError
+from bench.errors import BenchError, Infeasible
 from bench.results import Results
 from bench.schema import schema
 from bench.studies.context import Context
@@ -69,7 +69,7 @@ class Speed:
                 continue
             race = RACES[job](graph)
             label = f"{name} ({graph.caveat})" if graph.caveat else name
-            for row in self._time(race):
+            for row in self._time(race, facts["left_out"]):
                 context.say(f"{row['seconds']:.3g} s against {row['peer_seconds']:.3g} s for {row['peer']}")
                 rows.append({"task": race.task, "dataset": label, **row})
             if race.traffic:
@@ -81,12 +81,16 @@ class Speed:
         facts["peers"] = whole_runs.versions()
         return Results("speed", {"speed": pd.DataFrame(rows)}, facts)
 
-    def _time(self, race: Race) -> list[dict[str, Any]]:
+    def _time(self, race: Race, left_out: dict[str, str]) -> list[dict[str, Any]]:
         race.ours()  # compiles, or loads what was compiled
         ours, _, peak = measured(race.ours)
         seconds, rows = self._median(race.ours, []), []
         for peer in race.peers:
-            theirs, first = timed(peer.job)
+            try:
+                theirs, first = timed(peer.job)
+            except Infeasible as why:
+                left_out[f"{peer.name}, in “{race.task}”,"] = str(why)
+                continue
             if not peer.agrees(ours, theirs):
                 raise BenchError(f"{peer.name} and walkbench disagree on {race.task}, so their times mean nothing")
             del theirs

@@ -3,6 +3,7 @@
 import importlib.metadata
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -14,7 +15,7 @@ import pandas as pd
 
 from bench.data.graph import TEST, VALIDATION, Graph
 from bench.data.splits import Holdout
-from bench.errors import BenchError
+from bench.errors import BenchError, Infeasible
 from bench.evaluation.protocol import Protocol
 from bench.numerics.threads import thread_count
 from bench.studies.cost import timed
@@ -82,6 +83,8 @@ def versions() -> dict[str, str]:
 
 def _python(*arguments: str, **environment: str) -> str:
     done = subprocess.run([sys.executable, *arguments], capture_output=True, text=True, env=os.environ | environment)
+    if done.returncode < 0:
+        raise Infeasible(f"its process was killed ({signal.strsignal(-done.returncode)})")
     if done.returncode:
         raise BenchError(f"python {' '.join(arguments)} failed: {done.stderr.strip().splitlines()[-1:]}")
     return done.stdout
