@@ -69,10 +69,10 @@ def _full_rank(results: Results, metrics: pd.DataFrame) -> list[Item]:
     for name, column in ("Set-up (s)", "setup_seconds"), ("Test links (s)", "test_seconds"):
         columns[name] = ["–" if pd.isna(seconds) else f"{seconds:.3f}" for seconds in first[column]]
     costs = " Times are CPU seconds, without tuning. With no decomposition they grow with the users scored."
-    chart_note = f"Hollow marks are k = {cut}, and solid ones full rank. {_NOTE}{_sample(results)}{costs}"
+    chart_title, chart_note = title.replace(" and", " (hollow) and", 1), f"{_NOTE}{_sample(results)}{costs}"
     return [
         Table("full_rank", title, pd.DataFrame(columns), note + costs, headline=True),
-        Chart("against_cost", title, partial(charts.against_cost, rows), chart_note, (7, 3.8)),
+        Chart("against_cost", chart_title, partial(charts.against_cost, rows), chart_note, (7, 3.8)),
     ]
 
 
