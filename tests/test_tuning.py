@@ -1,6 +1,7 @@
 """Protocols, searches and training."""
 
 import itertools
+import sys
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -255,7 +256,8 @@ def test_training_stops_early_and_a_refit_takes_the_chosen_epochs(method, refit)
     assert bench.plot(results, "learning").axes[0].get_lines()[0].get_ydata().tolist() == curve["validation"].tolist()
 
 
-def test_without_validation_links_every_epoch_runs():
+def test_without_validation_links_every_epoch_runs(monkeypatch):
+    monkeypatch.delitem(sys.modules, "torch", raising=False)  # with it, the device depends on the machine
     training = bench.Training()
     assert np.array_equal(Trains(most=9).fit(GRAPH, training).scores, oracle(5).scores)
     assert (len(training.curve), training.device) == (9, "cpu")
