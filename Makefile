@@ -1,13 +1,14 @@
-# Needs only Python 3.11 to 3.13, git and make. Pass settings as in: make run ARGS="experiment=compare"
-PYTHON ?= python3
+# Needs only Python 3.14 or later, git and make. Pass settings as in: make run ARGS="experiment=compare"
+PINNED := python$(shell cat .python-version)
+PYTHON ?= $(if $(shell command -v $(PINNED)),$(PINNED),python3)
 EXTRAS ?= dev
 BIN := .venv/bin
 # Looked up before .venv joins the PATH, where a wrong one would answer to the name.
 BASE_PYTHON := PATH="$(PATH)" $(PYTHON)
 export PATH := $(CURDIR)/$(BIN):$(PATH)
-IS_SUPPORTED := -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))' 2>/dev/null
+IS_SUPPORTED := -c 'import sys; sys.exit(sys.version_info < (3, 14))' 2>/dev/null
 
-.PHONY: run nips install test check paper further speed lock lowest always
+.PHONY: run nips install test check paper further speed lock always
 
 run: .venv/.main
 	$(BIN)/python -m bench $(ARGS)
@@ -32,29 +33,21 @@ paper further:
 	$(BIN)/dvc repro $(ARGS) draw_$(@:paper=papers)
 	$(BIN)/dvc repro --single-item gallery
 
-# The peers get an environment of their own, since LensKit needs an older pandas than the lock has.
 # Freed memory is kept for reuse, since a virtual machine's slow fresh pages would count against the hungrier peers.
 speed: export GLIBC_TUNABLES := glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=0x1000000000
-speed: .venv-peers/pyvenv.cfg
-	.venv-peers/bin/python -m pip install --quiet --editable '.[peers]'
-	.venv-peers/bin/python -m bench experiment=speed $(ARGS)
+speed: .venv/.peers
+	$(BIN)/python -m bench experiment=speed $(ARGS)
 
 lock:
-	uv pip compile pyproject.toml --extra dev --extra paper --extra cornac --extra neural --universal --python-version 3.11 \
-		--no-header --no-annotate --quiet --output-file requirements.lock
+	uv pip compile pyproject.toml --all-extras --universal --python-version 3.14 \
+		--upgrade --no-header --no-annotate --quiet --output-file requirements.lock
 
-# The tests, on the oldest Python and the lowest versions that pyproject.toml allows. Needs uv, as `lock` does.
-lowest:
-	uv venv --quiet --clear --python 3.11 .venv-lowest
-	uv pip install --quiet --python .venv-lowest --resolution lowest-direct --editable '.[dev]'
-	.venv-lowest/bin/python -m pytest $(ARGS)
-
-# An environment is made again if its Python is wrong or gone, or if it lacks `activate`, which is written last.
-.venv/pyvenv.cfg .venv-peers/pyvenv.cfg: always
+# The environment is made again if its Python is wrong or gone, or if it lacks `activate`, which is written last.
+.venv/pyvenv.cfg: always
 	@test -f $(@D)/bin/activate && $(@D)/bin/python $(IS_SUPPORTED) && exit; \
 	$(BASE_PYTHON) $(IS_SUPPORTED) || { \
-		echo "error: walkbench needs Python 3.11 to 3.13, and $(PYTHON) is $$($(BASE_PYTHON) -V 2>&1 | grep ^Python || echo missing);" \
-			"name another, as in: make PYTHON=python3.12" >&2; exit 1; }; \
+		echo "error: walkbench needs Python 3.14 or later, and $(PYTHON) is $$($(BASE_PYTHON) -V 2>&1 | grep ^Python || echo missing);" \
+			"name another, as in: make PYTHON=python3.14" >&2; exit 1; }; \
 	echo "Making $(@D) with $$($(BASE_PYTHON) -V)"; \
 	$(BASE_PYTHON) -m venv --clear $(@D)
 

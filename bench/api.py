@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -41,7 +41,7 @@ from bench.studies.trials import Trial
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-Matrix: TypeAlias = sp.sparray | sp.spmatrix | np.ndarray
+type Matrix = sp.sparray | sp.spmatrix | np.ndarray
 _ANOTHER_GRAPH = "this model was fitted to another graph; pass that one, or fit the method again"
 
 
@@ -58,7 +58,7 @@ def make_graph(
     Tables are DataFrames or paths, and `options` are those of `dataset=files`, such as `user_column`. Matrices are
     users × items and users × users, and `options` may give their ids as `users` and `items`.
     """
-    tables = [isinstance(part, Source) for part in (interactions, social) if part is not None]
+    tables = [isinstance(part, str | Path | pd.DataFrame) for part in (interactions, social) if part is not None]
     if all(tables):
         return Files(interactions=interactions, social=social, name=name, direction=direction, **options).load()
     if any(tables):
@@ -178,7 +178,7 @@ def plot(
     against: str | None = None,
     metric: str | None = None,
     only: Sequence[str] = (),
-) -> "Figure":
+) -> Figure:
     """A `metric` `against` something, for a paper; see `experiment=plot`. Or a chart of the report, by its `name`.
 
     With neither, it is the report's first, which for a comparison is recall against popularity.

@@ -25,7 +25,7 @@ class Results:
         return self.tables[name]
 
     @property
-    def second(self) -> "Results | None":
+    def second(self) -> Results | None:
         """The same run under its second reading, if it has one."""
         own = {name.removeprefix(SECOND): table for name, table in self.tables.items() if name.startswith(SECOND)}
         return Results(self.kind, self.tables | own, self.facts) if own else None

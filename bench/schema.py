@@ -1,19 +1,17 @@
 """Settings are frozen dataclasses that check themselves, on the command line and in Python alike."""
 
 import dataclasses
-from typing import Any, Literal, TypeVar, dataclass_transform
+from typing import Any, Literal, dataclass_transform
 
 import pydantic
 
 from bench.errors import BenchError
 
-T = TypeVar("T")
-
 _STRICT = pydantic.ConfigDict(extra="forbid", allow_inf_nan=False, arbitrary_types_allowed=True, defer_build=True)
 
 
 @dataclass_transform(frozen_default=True, kw_only_default=True)
-def schema(cls: type[T]) -> type[T]:
+def schema[T](cls: type[T]) -> type[T]:
     """Make a frozen dataclass that refuses unknown, mistyped and out-of-range values."""
     return pydantic.dataclasses.dataclass(frozen=True, kw_only=True, config=_STRICT)(cls)  # type: ignore[return-value]
 

@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+from annotationlib import Format
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
@@ -50,7 +51,7 @@ def trains(method: Any) -> bool:
 @cache
 def _second_argument(fit: Callable[..., Any]) -> str | None:
     """The parameter of `fit` that takes the `Training`: one of that name, or else a second one with no default."""
-    others = list(inspect.signature(fit).parameters.values())[2:]
+    others = list(inspect.signature(fit, annotation_format=Format.STRING).parameters.values())[2:]
     needed = (each.name for each in others if each.default is each.empty and each.kind is each.POSITIONAL_OR_KEYWORD)
     return "training" if any(each.name == "training" for each in others) else next(needed, None)
 

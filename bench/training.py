@@ -6,11 +6,10 @@ import sys
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 from bench.errors import BadScores
 
-M = TypeVar("M")
 _SECONDS_BETWEEN_LOG_LINES = 30
 
 
@@ -35,7 +34,7 @@ class Training:
         """Add to this epoch's row of the curve, as in `record(loss=0.3)`."""
         self._recorded |= {name: float(value) for name, value in values.items()}
 
-    def run(self, models: Iterable[M], epochs: int, patience: int = 5, every: int = 1, least: int = 0) -> M:
+    def run[M](self, models: Iterable[M], epochs: int, patience: int = 5, every: int = 1, least: int = 0) -> M:
         """The best of `models`, which yields the model after each epoch.
 
         It is validated every `every` epochs. Training ends after `epochs`, or `patience` validations with no gain,

@@ -16,7 +16,7 @@ class FriendVote:
 
     prior: float | None = bench.tuned(0.1, 1, 10, 100)  # left unset, it is tuned on validation links
 
-    def fit(self, graph: bench.Graph) -> "Votes":
+    def fit(self, graph: bench.Graph) -> Votes:
         return Votes(graph, self.prior * graph.owners / graph.n_users)
 
 

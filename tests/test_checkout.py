@@ -23,6 +23,7 @@ def old_python(path):
 @pytest.fixture
 def make(tmp_path):
     """Make the environment but install nothing, with this Python as `python3`. Leaving out pip saves seconds."""
+    (tmp_path / ".python-version").write_text("0.1\n")
     script(tmp_path / "path/python3", f'test "$2" = venv && set -- "$@" --without-pip; exec "{sys.executable}" "$@"')
     env = {"PATH": f"{tmp_path / 'path'}:{os.environ['PATH']}"}
 
@@ -36,8 +37,13 @@ def make(tmp_path):
 def test_a_wrong_python_is_named_before_anything_is_made(make, tmp_path):
     for python, said in ((old_python(tmp_path / "old"), "Python 3.9.2"), ("absent", "missing")):
         done = make(f"PYTHON={python}")
-        assert done.returncode and f"needs Python 3.11 to 3.13, and {python} is {said};" in done.stderr
+        assert done.returncode and f"needs Python 3.14 or later, and {python} is {said};" in done.stderr
     assert not (tmp_path / ".venv").exists()
+
+
+def test_the_pinned_python_is_preferred_where_it_is_installed(make, tmp_path):
+    old_python(tmp_path / "path/python0.1")
+    assert "python0.1 is Python 3.9.2" in make().stderr
 
 
 @pytest.mark.parametrize("fault", ["wrong Python", "Python removed", "half made"])

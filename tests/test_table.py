@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.stats
-from conftest import ROOT, TINY
+from conftest import ROOT, TINY, needs
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
@@ -209,6 +209,7 @@ def test_a_swept_parameter_is_drawn_from_the_sweeps_folder(cli, tmp_path):
 
 
 def test_the_tutorial(tmp_path, real_data):
+    needs("implicit")
     for name in ("filmtrust", "lastfm", "youtube"):
         real_data(name)
     page = (ROOT / "docs/tutorial.md").read_text(encoding="utf-8")

@@ -256,6 +256,14 @@ def test_training_stops_early_and_a_refit_takes_the_chosen_epochs(method, refit)
     assert bench.plot(results, "learning").axes[0].get_lines()[0].get_ydata().tolist() == curve["validation"].tolist()
 
 
+def test_a_method_may_annotate_with_names_that_only_a_type_checker_imports():
+    class Typed:
+        def fit(self, graph: Unimported, training: Unimported) -> Unimported:  # noqa: F821
+            return oracle(training.device == "nowhere")
+
+    assert np.array_equal(bench.fit(GRAPH, Typed()).model.scores, oracle(0).scores)
+
+
 def test_without_validation_links_every_epoch_runs(monkeypatch):
     monkeypatch.delitem(sys.modules, "torch", raising=False)  # with it, the device depends on the machine
     training = bench.Training()

@@ -69,7 +69,7 @@ def _download(source: Card, address: str, scratch: Path, target: Path) -> str | 
                 arrived = {name: Path(archive.extract(source.unpack + name, scratch)) for name in source.files}
     except requests.RequestException as error:
         return type(error).__name__ if error.response is None else f"HTTP {error.response.status_code}"
-    except (KeyError, zipfile.BadZipFile, zlib.error):
+    except KeyError, zipfile.BadZipFile, zlib.error:
         return "it is not the expected archive"
     if any(checksum(path) != source.files[name] for name, path in arrived.items()):
         return "it has the wrong checksum"

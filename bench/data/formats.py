@@ -28,7 +28,7 @@ _UNREAD = ".xls", ".ods", ".tar", ".tgz", ".7z", ".rar", ".zst", ".zip", ".gz", 
 def read_file(place: Place, reading: Reading, columns: Columns) -> Cells:
     try:
         return _read(place, reading, columns)
-    except (BenchError, MemoryError):
+    except BenchError, MemoryError:
         raise
     except Exception as error:  # the libraries raise a dozen kinds for a damaged file
         cause = getattr(error, "strerror", None) or str(error).partition("\n")[0][:120] or type(error).__name__

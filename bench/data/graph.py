@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Protocol, TypeVar, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,6 @@ import scipy.sparse as sp
 
 from bench.errors import BenchError, Infeasible
 
-T = TypeVar("T")
 TRAINING, VALIDATION, TEST = range(3)
 
 
@@ -91,7 +90,7 @@ class Graph:
             digest.update(self.times.tobytes())
         return digest.hexdigest()
 
-    def load(self) -> "Graph":
+    def load(self) -> Graph:
         """A graph is the `Dataset` of itself."""
         return self
 
@@ -109,29 +108,29 @@ class Graph:
             raise Infeasible("needs positive social links, and this data has others")
         return self.social
 
-    def shared(self, key: Hashable, compute: Callable[[], T]) -> T:
+    def shared[T](self, key: Hashable, compute: Callable[[], T]) -> T:
         """Compute something once for all the points of a grid."""
         if key not in self._shared:
             self._shared[key] = compute()
         return self._shared[key]
 
-    def afresh(self) -> "Graph":
+    def afresh(self) -> Graph:
         """The same links with nothing shared yet, so that each method pays for its own work and then frees it."""
         fresh = replace(self)
         vars(fresh)["owned"] = self.owned
         return fresh
 
-    def noting(self, note: str) -> "Graph":
+    def noting(self, note: str) -> Graph:
         return replace(self, notes=(*self.notes, note))
 
-    def liked(self) -> "Graph":
+    def liked(self) -> Graph:
         """This graph less its negative ratings."""
         if self.interactions.data.min(initial=0) >= 0:
             return self
         disliked = np.flatnonzero(self.interactions.data < 0)
         return self.without(disliked).noting(f"Ratings below 0, which are not taken as links: {len(disliked):,}")
 
-    def without(self, entries: np.ndarray) -> "Graph":
+    def without(self, entries: np.ndarray) -> Graph:
         """This graph less some entries of `interactions`. Ids and social links stay in place."""
         links = self.interactions
         keep = np.ones(links.nnz, dtype=bool)
@@ -139,7 +138,7 @@ class Graph:
         indptr = (links.indptr - np.searchsorted(np.sort(entries), links.indptr)).astype(links.indptr.dtype)
         return replace(self, **self._entries(keep, links.indices[keep], indptr, links.shape))
 
-    def select(self, users: np.ndarray, items: np.ndarray) -> "Graph":
+    def select(self, users: np.ndarray, items: np.ndarray) -> Graph:
         """The users and items at these positions, in this order: a subset, a renumbering, or both."""
         links = self.interactions
         places = sp.csr_array((np.arange(links.nnz), links.indices, links.indptr), shape=links.shape)

@@ -80,7 +80,7 @@ class _Film:
             text = stream.read(self.stop - self.start)
         try:
             return _parsed(text).assign(item=self.number)
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             lines = text.splitlines(keepends=True)
         good, bad = 0, len(lines)  # bisect for the first line that fails
         while bad - good > 1:
@@ -88,7 +88,7 @@ class _Film:
             try:
                 _parsed(b"".join(lines[good:middle]))
                 good = middle
-            except (ValueError, OverflowError):
+            except ValueError, OverflowError:
                 bad = middle
         raise _bad_line(self.file, self.start + sum(map(len, lines[:good])), "`user,rating,YYYY-MM-DD`, rated 1 to 5")
 

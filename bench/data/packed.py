@@ -25,7 +25,7 @@ class Place:
     member: str = ""
 
     @classmethod
-    def of(cls, source: str | Path) -> "Place":
+    def of(cls, source: str | Path) -> Place:
         path = Path(source).expanduser()
         holder = next((each for each in path.parents if each.suffix.lower() in _HOLDERS and each.is_file()), None)
         return cls(path) if holder is None else cls(holder, path.relative_to(holder).as_posix())

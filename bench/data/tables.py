@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import pandas as pd
 from pandas.api.types import infer_dtype, is_list_like
@@ -16,7 +16,7 @@ from bench.data.reading import Reading
 from bench.data.values import ids, is_date, numbers, refuse, times
 from bench.errors import BenchError
 
-Source: TypeAlias = str | Path | pd.DataFrame
+type Source = str | Path | pd.DataFrame
 Part = Literal["interactions", "social", "validation", "test", "lists"]
 
 

@@ -103,7 +103,7 @@ class Tuned:
             )
         return list(np.ndindex(*shape))
 
-    def suited_to(self, graph: Graph) -> "Tuned":
+    def suited_to(self, graph: Graph) -> Tuned:
         """A method may settle for less on some data, as EASE does where memory is short. Its label then says so."""
         *wrappers, base = layers(self.method)
         large = min(graph.n_users, graph.n_items) > _LARGE_SIDE
@@ -115,16 +115,16 @@ class Tuned:
             method = dataclasses.replace(wrapper, **{field_name: method})
         return Tuned(method, self.grid, self.label + f" ({caveat})" * bool(caveat), large)
 
-    def aimed(self, evaluation: Evaluation) -> "Tuned":
+    def aimed(self, evaluation: Evaluation) -> Tuned:
         """A method that learns for an objective takes from the protocol the settings that it names in `aims`."""
         aims = getattr(layers(self.method)[-1], "aims", ())
         return self._filled({name: getattr(evaluation, aim) for aim in aims for name in named(self.method, aim)})
 
-    def _filled(self, values: dict[str, Any]) -> "Tuned":
+    def _filled(self, values: dict[str, Any]) -> Tuned:
         unset = {name: value for name, value in values.items() if parameters(self.method)[name] is None}
         return dataclasses.replace(self, method=with_parameters(self.method, unset))
 
-    def seeded(self, seed: int) -> "Tuned":
+    def seeded(self, seed: int) -> Tuned:
         return self._filled(dict.fromkeys(named(self.method, "seed"), seed))
 
 

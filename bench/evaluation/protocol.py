@@ -1,7 +1,7 @@
 """A protocol is one value: the filters, the split, what is measured, and how methods are tuned."""
 
 from dataclasses import replace
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from bench.data.filters import Filter
 from bench.data.graph import Graph
@@ -11,7 +11,6 @@ from bench.evaluation.metrics import ACCURACY, OF_LISTS, R_SCORES, Evaluation, p
 from bench.evaluation.search import Search
 from bench.schema import schema
 
-T = TypeVar("T", Holdout, Evaluation, Search)
 Name = Literal["singh", "standard"]
 
 PARTS = "filter", "split", "evaluation", "search"
@@ -41,7 +40,7 @@ class Protocol:
     evaluation: Evaluation = Evaluation()
     search: Search = Search()
 
-    def settled(self, graph: Graph) -> "Protocol":
+    def settled(self, graph: Graph) -> Protocol:
         """This protocol with nothing left unset, for a graph that may come with a split of its own."""
         usual, split = _USUAL[self.name], self.split
         if self.name == "standard" and not split.kind and graph.parts is not None:
@@ -79,5 +78,5 @@ class Protocol:
         }
 
 
-def _filled(part: T, usual: dict[str, Any]) -> T:
+def _filled[T: (Holdout, Evaluation, Search)](part: T, usual: dict[str, Any]) -> T:
     return replace(part, **{name: value for name, value in usual.items() if getattr(part, name) in (None, "", ())})

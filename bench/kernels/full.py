@@ -72,7 +72,7 @@ class FullKernel(ABC):
         """The entries of some rows in the columns from `first` to `last`."""
         return self.blocks([self], rows, np.arange(first, last))[:, 0]
 
-    def blocks(self, kernels: Sequence["FullKernel"], rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    def blocks(self, kernels: Sequence[FullKernel], rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """`rows × kernels × columns`, for kernels of this class and matrix. It starts from the shorter side."""
         require_memory(8 * len(rows) * len(kernels) * len(columns), "rows of the kernel")
         out, places = np.empty((len(rows), len(kernels), len(columns))), self.basis.places
@@ -113,7 +113,7 @@ class FullKernel(ABC):
 class Itself(FullKernel):
     """M. Its zeros are exact, as a series would not leave them."""
 
-    def _columns(self, kernels: Sequence["Itself"], nodes: np.ndarray, pick: Pick) -> Sequence[np.ndarray]:
+    def _columns(self, kernels: Sequence[Itself], nodes: np.ndarray, pick: Pick) -> Sequence[np.ndarray]:
         return [pick(self.basis.matrix @ self._units(nodes))] * len(kernels)
 
 
@@ -129,7 +129,7 @@ class Inverse(FullKernel):
         matrix = self.basis.matrix
         return ConjugateGradients(matrix if self.alpha is None else matrix * self.alpha + sp.eye_array(matrix.shape[0]))
 
-    def _columns(self, kernels: Sequence["Inverse"], nodes: np.ndarray, pick: Pick) -> Sequence[np.ndarray]:
+    def _columns(self, kernels: Sequence[Inverse], nodes: np.ndarray, pick: Pick) -> Sequence[np.ndarray]:
         right = self._off_null_space(self._units(nodes))
         return [pick(self._off_null_space(each._system.solve(right, each.tolerance))) for each in kernels]
 
@@ -146,7 +146,7 @@ class Polynomial(FullKernel):
     coefficients: np.ndarray
     error: float
 
-    def _columns(self, kernels: Sequence["Polynomial"], nodes: np.ndarray, pick: Pick) -> Sequence[np.ndarray]:
+    def _columns(self, kernels: Sequence[Polynomial], nodes: np.ndarray, pick: Pick) -> Sequence[np.ndarray]:
         # The loop is bound by memory traffic, which single precision halves.
         is_rough = all(np.abs(each.coefficients).sum() * 2**-24 < each.error for each in kernels)
         polynomials = [each.coefficients for each in kernels]

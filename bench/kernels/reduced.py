@@ -23,7 +23,7 @@ class ReducedKernel:
     root_degrees: np.ndarray | None
     floor: float = 0.0  # a smaller sum over Q is rounding, and is made 0
 
-    def positive_part(self) -> "ReducedKernel":
+    def positive_part(self) -> ReducedKernel:
         kept = self.weights > 0
         return replace(self, vectors=self.vectors[:, kept], weights=self.weights[kept])
 

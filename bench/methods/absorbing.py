@@ -56,7 +56,7 @@ class Absorbing(Transitions):
                 raise BenchError(f"alpha={self.alpha} needs {hops:,} hops, over {MOST_HOPS:,}; raise the tolerance")
         return (1 - self.alpha) * self.alpha ** np.arange(hops + 1)
 
-    def fit(self, graph: Graph) -> "Walk":
+    def fit(self, graph: Graph) -> Walk:
         require_set(self)
         return Walk(reused(graph, "chain", self, "alpha hops tolerance", lambda: self.chain(graph)), self.hop_weights())
 

@@ -31,7 +31,7 @@ class Amazon(Remembering):
     combine: Literal["mean", "max"] = "mean"
     counts: bool = False
 
-    def fit(self, graph: Graph) -> "ItemCosines":
+    def fit(self, graph: Graph) -> ItemCosines:
         links = graph.ownership(self.counts)
         squares = np.bincount(links.indices, links.data**2, graph.n_items) if self.counts else graph.owners
         unit = scaled(links, columns=inverse(np.sqrt(squares)))

@@ -1,7 +1,7 @@
 """Pieces of a training graph that the points of a grid share, each computed once."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import scipy.sparse as sp
 
@@ -9,8 +9,6 @@ from bench.data.graph import Graph
 from bench.numerics.chain import Ends
 from bench.numerics.neighbours import CosineIndex
 from bench.numerics.products import stochastic
-
-T = TypeVar("T")
 
 
 class Remembering:
@@ -38,14 +36,14 @@ def cosine_index(graph: Graph, counts: bool) -> CosineIndex:
     return graph.shared(("cosine index", counts), lambda: CosineIndex(graph.ownership(counts)))
 
 
-def reused(graph: Graph, name: str, method: Any, ignoring: str, compute: Callable[[], T], size: int = 0) -> T:
+def reused[T](graph: Graph, name: str, method: Any, ignoring: str, compute: Callable[[], T], size: int = 0) -> T:
     """The last value made under `name`, if it was as large, and its method differed only in the `ignoring` parameters.
 
     Only one is kept. Tuning varies a method's last parameter fastest and starts from the largest, so one is enough.
     """
     key: list[Any] = [type(method), *(value for field, value in vars(method).items() if field not in ignoring.split())]
     last: list[Any] = graph.shared(name, list)
-    if not (last and last[1] >= size and all(map(_same, last[0], key))):
+    if not (last and last[1] >= size and all(map(_same, last[0], key, strict=False))):
         last.clear()
         last[:] = key, size, compute()
     return last[2]

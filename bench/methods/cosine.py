@@ -41,7 +41,7 @@ class Cosine(Remembering):
     def label(self) -> str:
         return f"Cosine-{str(self.neighbours or 'N').capitalize()}"
 
-    def fit(self, graph: Graph) -> "NearestUsers | AllUsers":
+    def fit(self, graph: Graph) -> NearestUsers | AllUsers:
         require_set(self)
         links, picks = graph.ownership(self.counts), absorption(graph, self.counts).by_node
         if isinstance(self.neighbours, int):
@@ -62,7 +62,7 @@ class NearestUsers:
         return self._mean(self.basis.search(users, self.size, self.include_self)).dense()
 
     @staticmethod
-    def tiles(models: Sequence["NearestUsers"], query: Query) -> Iterator[Sparse]:
+    def tiles(models: Sequence[NearestUsers], query: Query) -> Iterator[Sparse]:
         """One search, for the largest N, serves every N."""
         index, largest = models[0].basis, max(model.size for model in models)
         for start, users in query.sparse_blocks(most=max(8, TILE_CELLS // largest)):

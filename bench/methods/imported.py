@@ -51,7 +51,7 @@ class Imported(Reading):
             return pd.util.hash_pandas_object(self.path, index=False).to_numpy().tobytes().hex()
         return checksum(Place.of(self.path).file)
 
-    def fit(self, graph: Graph) -> "Listed":
+    def fit(self, graph: Graph) -> Listed:
         return Listed(self._scores(graph)[0])
 
     def checked(self, splits: list[Split], cutoff: int) -> str:

@@ -58,7 +58,7 @@ class KernelRanker(Remembering):
         """Eigenvectors are costly, and are saved as they are."""
         return {} if self.k == "full" else None
 
-    def fit(self, graph: Graph) -> "ReducedEntries | FullEntries":
+    def fit(self, graph: Graph) -> ReducedEntries | FullEntries:
         require_set(self)
         kernel, k = self.kernel, self.k
 
@@ -97,7 +97,7 @@ class FullEntries:
         return self.kernel.block(np.asarray(users), self.n_users, len(self.basis.places))
 
     @staticmethod
-    def tiles(models: Sequence["FullEntries"], query: Query) -> Iterator[Tile]:
+    def tiles(models: Sequence[FullEntries], query: Query) -> Iterator[Tile]:
         """From the users or from the items, whichever are fewer."""
         kernels, least = [model.kernel for model in models], LANES * thread_count()
         places, mix, first = range(len(models)), np.eye(len(models)), models[0].n_users

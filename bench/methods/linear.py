@@ -64,7 +64,7 @@ class Capped:
     scale: np.ndarray
 
     @staticmethod
-    def of(graph: Graph, head: np.ndarray, inverse: np.ndarray, tail: np.ndarray, scale: np.ndarray) -> "Capped":
+    def of(graph: Graph, head: np.ndarray, inverse: np.ndarray, tail: np.ndarray, scale: np.ndarray) -> Capped:
         to_head = graph.shared(("to head", len(head)), lambda: by_item(graph) @ graph.owned[:, head])
         return Capped(graph.owned, by_item(graph), head, inverse, tail, to_head, scale)
 

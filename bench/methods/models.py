@@ -90,5 +90,5 @@ class Series:
         return self.chain if self.chain.kin is None else self.chain.kin
 
     @staticmethod
-    def tiles(models: Sequence["Series"], query: Query) -> Iterator[Tile | Sparse]:
+    def tiles(models: Sequence[Series], query: Query) -> Iterator[Tile | Sparse]:
         return propagated_tiles([model.chain for model in models], [model.coefficients for model in models], query)

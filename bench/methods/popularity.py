@@ -20,7 +20,7 @@ class Popularity(Remembering):
     array([[2., 2., 1.]])
     """
 
-    def fit(self, graph: Graph) -> "SameForAll":
+    def fit(self, graph: Graph) -> SameForAll:
         return SameForAll(graph.owners.astype(np.float64)[None])
 
 

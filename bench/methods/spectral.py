@@ -48,7 +48,7 @@ class Spectral:
     def seconds(self, graph: Graph, users: int) -> float:
         return singular_seconds(graph.owned, self.rank or max(_RANKS))
 
-    def fit(self, graph: Graph) -> "Embedding":
+    def fit(self, graph: Graph) -> Embedding:
         require_set(self)
         rank = self.rank or 0
         whole = reused(

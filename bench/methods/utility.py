@@ -47,7 +47,7 @@ class Utility:
     def label(self) -> str:
         return f"{label_of(self.method)} + utility"
 
-    def fit(self, graph: Graph, training: Training | None = None) -> "Lifted":
+    def fit(self, graph: Graph, training: Training | None = None) -> Lifted:
         require_set(self)
         own = training or Training()
         model, first = reused(graph, "wrapped", self.method, "", lambda: (fitted(self.method, graph, own), own))
@@ -69,7 +69,7 @@ class Lifted:
         return basis_of(self.model)
 
     @staticmethod
-    def tiles(models: Sequence["Lifted"], query: Query) -> Iterator[Tile | Sparse]:
+    def tiles(models: Sequence[Lifted], query: Query) -> Iterator[Tile | Sparse]:
         """Each wrapped model is scored once, whatever the number of powers."""
         wrapped = list({id(each.model): each.model for each in models}.values())
         wrappers = [[place for place, each in enumerate(models) if each.model is model] for model in wrapped]

@@ -1,7 +1,6 @@
 """Chebyshev polynomials of `AᵀA` for a sparse A, applied to sixteen vectors at a time."""
 
 from collections.abc import Iterator, Sequence
-from typing import TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
@@ -11,7 +10,7 @@ from bench.numerics.products import add_row, add_row_times, lanes_to_rows, longe
 from bench.numerics.threads import Rows, compiled, in_parallel, rows_of
 from bench.numerics.two_step import cross_product
 
-Vectors: TypeAlias = np.ndarray | sp.csr_array  # one in each row
+type Vectors = np.ndarray | sp.csr_array  # one in each row
 
 
 def is_small_gram(columns: int, entries: int) -> bool:

@@ -19,7 +19,7 @@ class SortedRest(NamedTuple):
     precedence: np.ndarray  # the lowest from that place on
 
     @staticmethod
-    def of(rest: np.ndarray, lifts: np.ndarray | None, precedence: np.ndarray) -> "SortedRest":
+    def of(rest: np.ndarray, lifts: np.ndarray | None, precedence: np.ndarray) -> SortedRest:
         by_item, sums = np.ascontiguousarray(rest.T, np.float64), rest.sum(axis=0)
         lifts, by_precedence = np.ones((1, len(sums))) if lifts is None else lifts, places_in(precedence)
         order = by_precedence[(-sums * lifts)[:, by_precedence].argsort(kind="stable")].copy()

@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 import numpy as np
@@ -17,7 +17,6 @@ import scipy.sparse as sp
 
 from bench.numerics.machine_code import cached_njit
 
-T = TypeVar("T")
 Rows = tuple[np.ndarray, np.ndarray, np.ndarray]
 _POOL = "bench-loop"
 
@@ -37,7 +36,7 @@ def _pool(process: int, threads: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(threads, thread_name_prefix=_POOL)
 
 
-def in_parallel(loop: Callable[..., T], count: int, *arguments: Any, pieces: int = 4) -> list[T]:
+def in_parallel[T](loop: Callable[..., T], count: int, *arguments: Any, pieces: int = 4) -> list[T]:
     """Call `loop(start, stop, *arguments)` on slices of `range(count)`, about `pieces` for each thread.
 
     Called from such a slice, it stays on that thread.

@@ -26,7 +26,7 @@ def spectral_recall(*runs: Results) -> Chart:
     return Chart("spectral", title, draw, "Intervals are Wilson's, at 95%.", (7.0, 3.3))
 
 
-def _recall_panels(panels: dict[str, pd.DataFrame], styles: Looks, figure: "Figure") -> None:
+def _recall_panels(panels: dict[str, pd.DataFrame], styles: Looks, figure: Figure) -> None:
     for axes, (title, bins) in zip(figure.subplots(1, len(panels), sharey=True), panels.items(), strict=True):
         recall_panel(axes, bins, styles, max(each["ci_high"].max() for each in panels.values()))
         axes.set_title(title)
@@ -39,7 +39,7 @@ def homophily(sweep: Results) -> Chart:
     return Chart("homophily", title, partial(_homophily, sweep), "Bands are 95% intervals. Utility is as printed.")
 
 
-def _homophily(sweep: Results, figure: "Figure") -> None:
+def _homophily(sweep: Results, figure: Figure) -> None:
     axes, styles = figure.subplots(), looks(sweep["methods"])
     for method, rows in sweep["metrics"].query("metric == 'r_population'").groupby("method", sort=False):
         curve(axes, rows["dataset.homophily"], rows, styles[str(method)])

@@ -3,8 +3,6 @@
 import io
 import re
 from collections.abc import Callable, Iterable
-from csv import QUOTE_ALL
-from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -14,9 +12,7 @@ _FORMULA = re.compile(r"'*(?![-+]?[\d.]+(?:[eE][-+]?\d+)?(?: \[[-+\d., ]*\])?$)[
 
 
 def csv(frame: pd.DataFrame, float_format: str | None = None) -> str:
-    write = partial(_guarded(frame).to_csv, index=False, lineterminator="\n", float_format=float_format)
-    # Python before 3.13 leaves a carriage return unquoted, and readers would start a row there.
-    return write(quoting=QUOTE_ALL) if "\r" in (text := write()) else text
+    return _guarded(frame).to_csv(index=False, lineterminator="\n", float_format=float_format)
 
 
 def long_csv(frame: pd.DataFrame) -> bytes:

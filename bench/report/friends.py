@@ -63,7 +63,7 @@ def _gains(pairs: pd.DataFrame, methods: pd.DataFrame) -> pd.DataFrame:
     return gains[(base == other_base) & (kind == "real")].replace([np.inf, -np.inf], np.nan)
 
 
-def _draw(gains: pd.DataFrame, metric: str, figure: "Figure") -> None:
+def _draw(gains: pd.DataFrame, metric: str, figure: Figure) -> None:
     by_method = gains.groupby("base", sort=False)
     columns = max(1, min(_COLUMNS, len(by_method)))
     panels = figure.subplots(max(1, -(-len(by_method) // columns)), columns, squeeze=False).ravel()

@@ -37,13 +37,13 @@ def panels(chart: Chart) -> dict[str, Any] | None:
     return {"curves": list(named.items()), "panels": [_panel(axes, names) for axes in every]}
 
 
-def _panel(axes: "Axes", names: dict[str, str]) -> dict[str, Any]:
+def _panel(axes: Axes, names: dict[str, str]) -> dict[str, Any]:
     """Places are shares of the panel's sides, so that any scale carries over. The hover text has the values."""
     layout = {side: _axis(getattr(axes, side), name) for side, name in names.items()}
     return {"title": axes.get_title(), "data": [_trace(axes, line) for line in axes.get_lines()], "layout": layout}
 
 
-def _axis(axis: "Axis", usual_name: str) -> dict[str, Any]:
+def _axis(axis: Axis, usual_name: str) -> dict[str, Any]:
     ticks, ends = np.asarray(axis.get_majorticklocs(), float), axis.get_view_interval()
     low, high, *places = axis.get_transform().transform(np.array([*ends, *ticks]))
     return {
@@ -54,7 +54,7 @@ def _axis(axis: "Axis", usual_name: str) -> dict[str, Any]:
     }
 
 
-def _trace(axes: "Axes", line: "Line2D") -> dict[str, Any]:
+def _trace(axes: Axes, line: Line2D) -> dict[str, Any]:
     (x, y), label = np.asarray(line.get_xydata()).T, str(line.get_label())
     to_shares, colour = (line.get_transform() - axes.transAxes).transform, _colour(line.get_color())
     across, up = to_shares(np.column_stack([x, y])).T
@@ -79,7 +79,7 @@ def _trace(axes: "Axes", line: "Line2D") -> dict[str, Any]:
     return trace | {"hovertext": texts}
 
 
-def _named(axes: "Axes", x: float) -> str:
+def _named(axes: Axes, x: float) -> str:
     """Ticks one apart number groups, and a point may stand a little beside its own."""
     ticks = list(axes.get_xticks())
     if (

@@ -43,7 +43,7 @@ class Table:
     frame: pd.DataFrame  # cells as they are to be read
     note: str = ""
     headline: bool = False  # also printed in the terminal
-    detail: "Table | None" = None  # shown below it in Markdown
+    detail: Table | None = None  # shown below it in Markdown
     emphasis: Mapping[tuple[int, int], str] = field(default_factory=dict)  # BEST or SECOND, by row and column
     footer: bool = False  # whether the last row sums up the others
 
@@ -59,7 +59,7 @@ class Table:
 class Chart:
     name: str
     title: str
-    draw: Callable[["Figure"], None]  # called with an empty figure, in the house style
+    draw: Callable[[Figure], None]  # called with an empty figure, in the house style
     note: str = ""
     size: tuple[float, float] = (7.0, 3.6)  # inches; 7 is the width of a two-column page
     paper: bool = False  # then its title goes in a LaTeX caption, and not in the picture

@@ -37,7 +37,7 @@ _OF_A_KERNEL = {  # these curves cross too often for two blues, or for two dark 
 }
 
 
-def signed_kernels(rows: pd.DataFrame, figure: "Figure") -> None:
+def signed_kernels(rows: pd.DataFrame, figure: Figure) -> None:
     """A panel for each metric, with every kernel that keeps the signs."""
     metrics = rows[~rows["variant"].isin(TWINS)].groupby("metric", sort=False)
     panels = figure.subplots(1, len(metrics), squeeze=False, sharey=bool(rows["metric"].isin(_AMONG_ALL).all()))[0]
@@ -47,7 +47,7 @@ def signed_kernels(rows: pd.DataFrame, figure: "Figure") -> None:
     style.legend(figure, 4)
 
 
-def twins(rows: pd.DataFrame, figure: "Figure") -> None:
+def twins(rows: pd.DataFrame, figure: Figure) -> None:
     """One metric, with a panel for each kernel and its twins."""
     baselines, kernels = rows[rows["k"].isna()], rows[rows["k"].notna()]
     families = kernels.groupby("family", sort=False)
@@ -62,7 +62,7 @@ def twins(rows: pd.DataFrame, figure: "Figure") -> None:
     style.legend(figure, 4)
 
 
-def against_cost(rows: pd.DataFrame, figure: "Figure") -> None:
+def against_cost(rows: pd.DataFrame, figure: Figure) -> None:
     """A panel for each metric. A line joins a truncated kernel, which is hollow, to the same at full rank."""
     metrics = rows[~rows["variant"].isin(TWINS)].groupby("metric", sort=False)
     for axes, (metric, part) in zip(figure.subplots(1, len(metrics), squeeze=False)[0], metrics, strict=True):
@@ -76,7 +76,7 @@ def against_cost(rows: pd.DataFrame, figure: "Figure") -> None:
     style.legend(figure, 4)
 
 
-def _lines(axes: "Axes", rows: pd.DataFrame, by_twin: bool) -> list[tuple[pd.DataFrame, dict[str, Any]]]:
+def _lines(axes: Axes, rows: pd.DataFrame, by_twin: bool) -> list[tuple[pd.DataFrame, dict[str, Any]]]:
     """Draw the baselines, and give each kernel's rows with its look."""
     for method, line in rows[rows["k"].isna()].groupby("method", sort=False):
         if method != "Mean" or line["metric"].iloc[0] in _AMONG_ALL:  # on other metrics, Mean would squash the curves
@@ -93,7 +93,7 @@ def _lines(axes: "Axes", rows: pd.DataFrame, by_twin: bool) -> list[tuple[pd.Dat
     return found
 
 
-def _draw(axes: "Axes", rows: pd.DataFrame, every_row: pd.DataFrame, by_twin: bool) -> None:
+def _draw(axes: Axes, rows: pd.DataFrame, every_row: pd.DataFrame, by_twin: bool) -> None:
     """Intervals are bars side by side. Full rank stands a fixed step after the last k, and alone if it is far off."""
     finite = every_row["k"][~every_row["is_full"]].dropna().unique().astype(float)
     last = finite.max(initial=1)

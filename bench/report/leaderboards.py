@@ -80,7 +80,7 @@ def against_cost(*runs: Results) -> Chart:
     return Chart("against_cost", "Accuracy against cost on the published splits", draw, note, (7.0, 8.4))
 
 
-def _draw(by_data: dict[str, list[Results]], styles: Looks, figure: "Figure") -> None:
+def _draw(by_data: dict[str, list[Results]], styles: Looks, figure: Figure) -> None:
     panels = figure.subplots(-(-len(by_data) // 2), 2, squeeze=False).ravel()
     for axes, (title, runs) in zip(panels, by_data.items(), strict=False):
         ours, theirs = pd.concat(map(_ours, runs)), published_on(runs[0])
@@ -97,7 +97,7 @@ def _draw(by_data: dict[str, list[Results]], styles: Looks, figure: "Figure") ->
     legend(figure)
 
 
-def _published_margin(axes: "Axes", theirs: pd.DataFrame) -> None:
+def _published_margin(axes: Axes, theirs: pd.DataFrame) -> None:
     """Dashes at the right edge, with names that move up where they would overlap."""
     theirs, (low, high) = theirs.sort_values("ndcg_at_20"), axes.get_ylim()
     gaps = 0.058 * (high - low) * np.arange(len(theirs))

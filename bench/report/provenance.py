@@ -40,5 +40,5 @@ def _commit() -> str | None:
 
     try:
         return git("rev-parse", "HEAD") + ("-dirty" if git("status", "--porcelain", "bench", "conf") else "")
-    except (OSError, subprocess.CalledProcessError):
+    except OSError, subprocess.CalledProcessError:
         return None

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _MOST_PANELS = 3
 
 
-def recall_by_popularity(bins: pd.DataFrame, looks: Looks, figure: "Figure") -> None:
+def recall_by_popularity(bins: pd.DataFrame, looks: Looks, figure: Figure) -> None:
     bins = bins[bins["top"].isin(bins["top"].unique()[:_MOST_PANELS])]
     panels = figure.subplots(1, bins["top"].nunique(), sharey=True, squeeze=False)[0]
     for axes, (top, rows) in zip(panels, bins.groupby("top"), strict=True):
@@ -25,7 +25,7 @@ def recall_by_popularity(bins: pd.DataFrame, looks: Looks, figure: "Figure") -> 
     legend(figure)
 
 
-def recall_panel(axes: "Axes", bins: pd.DataFrame, looks: Looks, highest: float) -> None:
+def recall_panel(axes: Axes, bins: pd.DataFrame, looks: Looks, highest: float) -> None:
     """On a square-root scale, so that the rare bins, which the paper cares most about, can be told apart."""
     _curves(axes, bins, looks, first=1, y="recall")
     axes.set_yscale("function", functions=(lambda y: np.sign(y) * np.sqrt(np.abs(y)), lambda y: y * np.abs(y)))
@@ -37,7 +37,7 @@ def recall_panel(axes: "Axes", bins: pd.DataFrame, looks: Looks, highest: float)
     axes.set(xlabel="Popularity bin (1 holds the most popular items)", ylabel="Recall (square-root scale)")
 
 
-def by_user(groups: pd.DataFrame, looks: Looks, figure: "Figure") -> None:
+def by_user(groups: pd.DataFrame, looks: Looks, figure: Figure) -> None:
     panels = figure.subplots(1, groups["by"].nunique(), sharey=True, squeeze=False)[0]
     for axes, (by, panel) in zip(panels, groups.groupby("by", sort=False), strict=True):
         _curves(axes, panel, looks, first=0)
@@ -48,20 +48,20 @@ def by_user(groups: pd.DataFrame, looks: Looks, figure: "Figure") -> None:
     legend(figure)
 
 
-def name_groups(axes: "Axes", groups: pd.DataFrame, **text: Any) -> None:
+def name_groups(axes: Axes, groups: pd.DataFrame, **text: Any) -> None:
     spans = groups[["least", "most"]].drop_duplicates().itertuples(index=False)
     names = [f"{least:,}" if least == most else f"{least:,}–{most:,}" for least, most in spans]
     axes.set_xticks(range(len(names)), names, **text)
 
 
-def _curves(axes: "Axes", table: pd.DataFrame, looks: Looks, first: int, y: str = "value") -> None:
+def _curves(axes: Axes, table: pd.DataFrame, looks: Looks, first: int, y: str = "value") -> None:
     lines = table.groupby("method", sort=False)
     for place, (method, rows) in enumerate(lines):
         shift = 0.04 * len(rows) * ((place + 0.5) / len(lines) - 0.5)
         dodged(axes, np.arange(first, first + len(rows)), rows, looks[str(method)], shift, y)
 
 
-def learning_curves(epochs: pd.DataFrame, looks: Looks, objective: str, figure: "Figure") -> None:
+def learning_curves(epochs: pd.DataFrame, looks: Looks, objective: str, figure: Figure) -> None:
     axes = figure.subplots()
     for (method, _), rows in epochs.groupby(["method", "repeat"], sort=False):
         axes.plot(rows["epoch"], rows["validation"], **looks[method], markevery=[int(rows["validation"].argmax())])
@@ -71,7 +71,7 @@ def learning_curves(epochs: pd.DataFrame, looks: Looks, objective: str, figure: 
 
 
 def surfaces(
-    readings: dict[str, tuple[pd.DataFrame, pd.DataFrame]], objective: str, learnt: list[float] | None, figure: "Figure"
+    readings: dict[str, tuple[pd.DataFrame, pd.DataFrame]], objective: str, learnt: list[float] | None, figure: Figure
 ) -> None:
     """For each reading, the points tried and those picked. The paper's own (α, β) is marked on the last."""
     panels = figure.subplots(1, len(readings), sharey=True, squeeze=False)[0]

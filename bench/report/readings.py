@@ -70,7 +70,7 @@ def _published_margin(printed: pd.Series) -> float:
     return printed[_claim().rows["method"]] / printed[_claim().rows["other"]].max()
 
 
-def _draw(scores: pd.DataFrame, printed: pd.Series, margins: pd.DataFrame, figure: "Figure") -> None:
+def _draw(scores: pd.DataFrame, printed: pd.Series, margins: pd.DataFrame, figure: Figure) -> None:
     gap, margin = figure.subplots(1, 2, sharey=True)
     places = np.arange(len(scores))
     gap.barh(places, _gaps(scores, printed), 0.6, color=BLUE)

@@ -49,11 +49,11 @@ def files(item: Item) -> dict[str, bytes]:
     return pictures
 
 
-def figure(chart: Chart) -> "Figure":
+def figure(chart: Chart) -> Figure:
     return _drawn(chart)[0]
 
 
-def _drawn(chart: Chart, style: dict[Any, Any] = RC) -> tuple["Figure", dict[Any, Any]]:
+def _drawn(chart: Chart, style: dict[Any, Any] = RC) -> tuple[Figure, dict[Any, Any]]:
     """The figure, and the style to save it in: the house style, with more fonts if its text needs them."""
     import matplotlib.style
     from matplotlib.figure import Figure

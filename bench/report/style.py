@@ -111,13 +111,13 @@ def looks(methods: pd.DataFrame) -> Looks:
     return found
 
 
-def curve(axes: "Axes", x: Any, rows: pd.DataFrame, style: dict[str, Any], y: str = "value") -> None:
+def curve(axes: Axes, x: Any, rows: pd.DataFrame, style: dict[str, Any], y: str = "value") -> None:
     """A line over its band from `ci_low` to `ci_high`."""
     axes.fill_between(x, rows["ci_low"], rows["ci_high"], color=style["color"], alpha=0.12, linewidth=0)
     _with_interval(axes.plot(x, rows[y], **style)[0], rows)
 
 
-def dodged(axes: "Axes", x: Any, rows: pd.DataFrame, style: dict[str, Any], shift: Any, y: str = "value") -> None:
+def dodged(axes: Axes, x: Any, rows: pd.DataFrame, style: dict[str, Any], shift: Any, y: str = "value") -> None:
     """A line with bars for its intervals, moved by `shift`, where bands would pile up."""
     axes.vlines(np.add(x, shift), rows["ci_low"], rows["ci_high"], color=style["color"], linewidth=0.6, alpha=0.5)
     _with_interval(axes.plot(np.add(x, shift), rows[y], **style)[0], rows)
@@ -131,7 +131,7 @@ def is_named(line: Any) -> bool:
     return not str(line.get_label()).startswith(("_child", "_nolegend"))
 
 
-def legend(figure: "Figure", columns: int = 5) -> None:
+def legend(figure: Figure, columns: int = 5) -> None:
     """One legend below all panels, with each label once."""
     lines = {line.get_label(): line for axes in figure.axes for line in axes.get_lines()}
     shown = {label: line for label, line in lines.items() if is_named(line)}
@@ -140,7 +140,7 @@ def legend(figure: "Figure", columns: int = 5) -> None:
     figure.legend(list(shown.values()), list(map(str, shown)), loc="outside lower center", ncols=columns)
 
 
-def log_axis(axis: "Axis", ticks: Iterable[float] | None = None) -> None:
+def log_axis(axis: Axis, ticks: Iterable[float] | None = None) -> None:
     """Make an axis logarithmic with plain numbers, since the usual labels need math text."""
     from matplotlib.ticker import FuncFormatter, NullFormatter, NullLocator
 

@@ -43,7 +43,7 @@ def tradeoff_charts(results: Results) -> list[Chart]:
     return [Chart("utility_tradeoff", title, partial(_draw, points), note, (5.6, 3.9))]
 
 
-def _draw(points: pd.DataFrame, figure: "Figure") -> None:
+def _draw(points: pd.DataFrame, figure: Figure) -> None:
     axes = figure.subplots()
     offsets = cycle(_OFFSETS)
     for (family, base), rows in points.groupby(["family", "base"], sort=False):

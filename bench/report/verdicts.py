@@ -24,7 +24,7 @@ ESTIMATE = ["value", "ci_low", "ci_high"]
 class Outcome:
     """One test on one data set under one reading."""
 
-    test: "Test"
+    test: Test
     reading: str
     verdict: str
     weakest: pd.Series  # the row that is least kind to the claim

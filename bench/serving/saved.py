@@ -98,7 +98,7 @@ def read(path: Path, trust: bool) -> tuple[str, Any, Model, Graph, Graph]:
         raise BenchError(f"{path} is not a saved model, or is damaged; name a file that `save` wrote") from error
 
 
-def _model(packer: "_Packer", method: Any, model: Any) -> dict[str, Any]:
+def _model(packer: _Packer, method: Any, model: Any) -> dict[str, Any]:
     if type(model) is Lifted:
         return {"lifts": packer.packed(model.lifts), "of": _model(packer, getattr(method, "method", None), model.model)}
     if (kept := kept_by(method, model)) is not None:
@@ -116,7 +116,7 @@ def _model(packer: "_Packer", method: Any, model: Any) -> dict[str, Any]:
         ) from error
 
 
-def _restored(unpacker: "_Unpacker", node: dict[str, Any], method: Any, graph: Graph, trust: bool) -> Any:
+def _restored(unpacker: _Unpacker, node: dict[str, Any], method: Any, graph: Graph, trust: bool) -> Any:
     if "lifts" in node:
         wrapped = _restored(unpacker, node["of"], getattr(method, "method", None), graph, trust)
         return Lifted(wrapped, unpacker.unpacked(node["lifts"]))

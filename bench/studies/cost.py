@@ -6,20 +6,18 @@ import threading
 import time
 import tracemalloc
 from collections.abc import Callable, Iterator
-from typing import TypeVar
 
 import psutil
 
-T = TypeVar("T")
 _SECONDS_BETWEEN_LOOKS = 0.01
 
 
-def timed(job: Callable[[], T]) -> tuple[T, float]:
+def timed[T](job: Callable[[], T]) -> tuple[T, float]:
     start = time.perf_counter()
     return job(), time.perf_counter() - start
 
 
-def measured(job: Callable[[], T]) -> tuple[T, float, float]:
+def measured[T](job: Callable[[], T]) -> tuple[T, float, float]:
     """A job's result, its seconds, and the most megabytes that its arrays held at once."""
     tracemalloc.start()
     try:

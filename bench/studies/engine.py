@@ -114,7 +114,7 @@ def engine_at(scheduler: str | None) -> Iterator[Engine]:
             raise BenchError(f"the Dask scheduler at {scheduler} has no workers; start some") from None
         try:
             current = all(client.run(forget_edited_modules).values())
-        except (ImportError, AttributeError):
+        except ImportError, AttributeError:
             current = False
         if not current:
             raise BenchError("the Dask workers have outdated code; install this walkbench there, and restart them")

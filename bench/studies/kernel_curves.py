@@ -5,7 +5,7 @@ import itertools
 import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Annotated, Any, Protocol, TypeVar, get_args
+from typing import Annotated, Any, Protocol, get_args
 
 import numpy as np
 import pandas as pd
@@ -31,12 +31,11 @@ from bench.studies.runner import by_repeat, run_units
 
 HELD_OUT_SHARE = 0.1
 
-T = TypeVar("T")
 Counts = Annotated[list[PositiveInt], Field(min_length=1)]
 Variants = list[tuple[dict[str, Any], KernelMatrix]]  # one kernel at one k, under each value of its parameters
 
 
-def cpu_timed(job: Callable[[], T]) -> tuple[T, float]:
+def cpu_timed[T](job: Callable[[], T]) -> tuple[T, float]:
     """The process's CPU seconds, which other programs on the machine hardly change."""
     start = time.process_time()
     return job(), time.process_time() - start

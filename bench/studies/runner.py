@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,12 +17,11 @@ from bench.errors import BadScores, BenchError, Infeasible
 from bench.studies.code import outside_classes
 from bench.studies.context import Context
 
-T = TypeVar("T")
-Work = Callable[[Split], T]  # a dataclass, whose fields are all that its result depends on besides the split
+type Work[T] = Callable[[Split], T]  # a dataclass, whose fields are all that its result depends on besides the split
 
 
 @dataclass
-class Outcomes(Generic[T]):
+class Outcomes[T]:
     """By label: a result for each split, why a unit cannot run on this data, or how it went wrong."""
 
     done: dict[str, list[T]]
@@ -48,7 +47,7 @@ def by_repeat(tables: list[pd.DataFrame]) -> pd.DataFrame:
     return joined
 
 
-def run_units(splits: Sequence[Split], units: Iterable[Mapping[str, Work[T]]], context: Context) -> Outcomes[T]:
+def run_units[T](splits: Sequence[Split], units: Iterable[Mapping[str, Work[T]]], context: Context) -> Outcomes[T]:
     """`units` gives each split's work by label. A label that stops on one split is dropped from them all."""
     cache, engine, pending, reused = context.cache, context.engine, deque[Any](), 0
     graph = engine.hold(splits[0].graph)
@@ -81,7 +80,7 @@ def run_units(splits: Sequence[Split], units: Iterable[Mapping[str, Work[T]]], c
     return outcomes
 
 
-def _attempt(unpack: Callable[[], Work[T]], split: Split) -> T | BenchError:
+def _attempt[T](unpack: Callable[[], Work[T]], split: Split) -> T | BenchError:
     try:
         with blamed_on(work := unpack()):
             return work(split)

@@ -48,23 +48,23 @@ class Filter:
         rows = users + 5 * min(graph.n_users, 5000)  # a search scores its validation users a few times
         return rows * (self.products * links / 1.5e10 + graph.n_items / 1e8)
 
-    def kept(self, model: "Filtered") -> dict[str, Any]:
+    def kept(self, model: Filtered) -> dict[str, Any]:
         return {"values": model.basis.values, "vectors": model.basis.vectors}
 
-    def restored(self, graph: Graph, kept: dict[str, Any]) -> "Filtered":
+    def restored(self, graph: Graph, kept: dict[str, Any]) -> Filtered:
         self.spectrum(graph).known = np.inf, (kept["values"], kept["vectors"])
         return self.fit(graph)  # type: ignore[attr-defined]
 
-    def fold_in(self, model: "Filtered", graph: Graph, links: sp.csr_array, friends: sp.csr_array) -> np.ndarray:
+    def fold_in(self, model: Filtered, graph: Graph, links: sp.csr_array, friends: sp.csr_array) -> np.ndarray:
         return model.of_rows(sp.hstack([links, self.social_weight * friends], format="csr") if self.friends else links)
 
-    def spectrum(self, graph: Graph) -> "Spectrum":
+    def spectrum(self, graph: Graph) -> Spectrum:
         weight = self.social_weight * self.friends
         return graph.shared(("spectrum", weight), lambda: Spectrum(_with_friends(graph, weight), graph.n_items))
 
     def filtered(
-        self, graph: Graph, series: Chebyshev, power: float, rank: int, ideal: float, *, low_pass: "LowPass"
-    ) -> "Filtered":
+        self, graph: Graph, series: Chebyshev, power: float, rank: int, ideal: float, *, low_pass: LowPass
+    ) -> Filtered:
         """`r D^-power series(P) D^power`, plus `ideal` times the low-pass filter of this `rank`."""
         spectrum = self.spectrum(graph)
         settings = _Settings(spectrum, power, low_pass.power, str(low_pass.then.coef))
@@ -82,7 +82,7 @@ class LowPass:
 
 @dataclass(frozen=True)
 class _Settings:
-    spectrum: "Spectrum"
+    spectrum: Spectrum
     power: float
     low_power: float
     then: str
@@ -151,7 +151,7 @@ class Filtered:
         return terms[:, 0] + np.float64(self.ideal) * terms[:, 1]
 
     @staticmethod
-    def tiles(models: Sequence["Filtered"], query: Query) -> Iterator[Tile]:
+    def tiles(models: Sequence[Filtered], query: Query) -> Iterator[Tile]:
         """Each distinct polynomial and rank is applied once, and a model is a mix of two of them."""
         polynomials, ranks = (sorted({getattr(each, name) for each in models}) for name in ("polynomial", "rank"))
         basis, mix = models[0].basis, np.zeros((len(models), len(polynomials) + len(ranks)))

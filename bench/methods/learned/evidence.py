@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 import scipy.sparse as sp
@@ -23,7 +22,6 @@ from bench.numerics.sparse_rows import products_at, sparse_product
 from bench.numerics.strongest import padded_columns, strongest, strongest_of_dense
 from bench.numerics.threads import in_parallel
 
-T = TypeVar("T")
 _TRACE = 1e-3  # the weight of popularity in the prior
 _SMOOTHING = 10  # items added to each count of Good and Turing's ratio
 
@@ -84,7 +82,7 @@ class Explorer:
         listed = np.array(list(routes.values()), np.float32) * (items >= 0)
         return Evidence(items, list(routes), listed, np.concatenate(context), [s for each in found for s in each.steps])
 
-    def by_blocks(self, users: np.ndarray, work: Callable[[np.ndarray], T], size: int | None = None) -> list[T]:
+    def by_blocks[T](self, users: np.ndarray, work: Callable[[np.ndarray], T], size: int | None = None) -> list[T]:
         """Each thread takes whole blocks. Unless told their size, they pay for workspaces as wide as the graph."""
         size = size or max(64, max(self.owned.shape) // 2000)
         blocks = [users[start : start + size] for start in range(0, len(users), size)]

@@ -27,7 +27,7 @@ class Nominator:
     def _per_worth(self) -> np.ndarray:
         return 1 / self.worth
 
-    def among(self, items: np.ndarray) -> "Nominator":
+    def among(self, items: np.ndarray) -> Nominator:
         to_items = sp.eye_array(len(self.worth), format="csr")[items]
         return Nominator(self.owned[:, items], self.worth[items], self.size, to_items)
 

@@ -69,7 +69,7 @@ class Plan:
     vectors: int  # for the filters, which are dropped if this is 0
 
     @staticmethod
-    def of(graph: Graph, settings: Settings) -> "Plan":
+    def of(graph: Graph, settings: Settings) -> Plan:
         affordable = graph.n_users * graph.owned.nnz <= _MOST_FILTER_STEPS
         return Plan(
             friends=settings.social and bool((graph.social.data > 0).any()),

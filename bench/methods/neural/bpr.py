@@ -31,5 +31,5 @@ class Bpr(Neural):
     def label(self) -> str:
         return "BPR"
 
-    def network(self, graph: Graph, tensors: "Tensors") -> Network:
+    def network(self, graph: Graph, tensors: Tensors) -> Network:
         return lambda E, batch: (E, 0.0)

@@ -47,7 +47,7 @@ class Neural:
 
     passes: ClassVar[float]  # the cost of a step, as against LightGCN's
 
-    def network(self, graph: Graph, tensors: "Tensors") -> Network:
+    def network(self, graph: Graph, tensors: Tensors) -> Network:
         raise NotImplementedError
 
     def seconds(self, graph: Graph, users: int) -> float:

@@ -35,7 +35,7 @@ class LightGcn(Neural):
     def label(self) -> str:
         return "LightGCN" + " + friends" * self.friends
 
-    def network(self, graph: Graph, tensors: "Tensors") -> Network:
+    def network(self, graph: Graph, tensors: Tensors) -> Network:
         A = tensors.symmetric(adjacency(graph, friendships(graph) if self.friends else None))
         mean = (1 / (self.layers + 1),) * (self.layers + 1)
         return lambda E, batch: (A.series(E, mean), 0.0)

@@ -37,7 +37,7 @@ class SocialLgn(Neural):
     def label(self) -> str:
         return "SocialLGN"
 
-    def network(self, graph: Graph, tensors: "Tensors") -> Network:
+    def network(self, graph: Graph, tensors: Tensors) -> Network:
         A, S = tensors.symmetric(adjacency(graph)), tensors.symmetric(normalised(friendships(graph)))
         sizes, d = [graph.n_users, graph.n_items], self.factors
         W1, W2, W3_friends, W3_items, b = (
@@ -45,7 +45,7 @@ class SocialLgn(Neural):
             for shape, inputs in [((d, d), d)] * 2 + [((d, d), 2 * d)] * 2 + [((d,), 2 * d)]
         )
 
-        def forward(E: "Tensor", batch: Any) -> tuple["Tensor", float]:
+        def forward(E: Tensor, batch: Any) -> tuple[Tensor, float]:
             total, users = E, E[: graph.n_users]
             for _ in range(self.layers):
                 from_items, items = (A @ E).split(sizes)

@@ -33,7 +33,7 @@ class Tensors:
     def of(self, array: np.ndarray) -> Tensor:
         return torch.as_tensor(array, device=self.device)
 
-    def symmetric(self, matrix: sp.csr_array) -> "Symmetric":
+    def symmetric(self, matrix: sp.csr_array) -> Symmetric:
         if self._own_loops:
             return Symmetric(rows_of(matrix, np.float32))
         matrix = matrix.sorted_indices()

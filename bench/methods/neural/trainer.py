@@ -28,7 +28,7 @@ def beginning(method: Neural, graph: Graph, device: str) -> tuple[np.random.Gene
     return generator(method.seed or 0, "triples"), tensors, embeddings
 
 
-def trained(method: Neural, graph: Graph, training: Training) -> Iterator["Epoch"]:
+def trained(method: Neural, graph: Graph, training: Training) -> Iterator[Epoch]:
     """The model after each epoch, for ever."""
     rng, tensors, embeddings = beginning(method, graph, training.device)
     network = method.network(graph, tensors)

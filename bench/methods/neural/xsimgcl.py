@@ -45,10 +45,10 @@ class XSimGcl(Neural):
     def label(self) -> str:
         return "XSimGCL"
 
-    def network(self, graph: Graph, tensors: "Tensors") -> Network:
+    def network(self, graph: Graph, tensors: Tensors) -> Network:
         A = tensors.symmetric(adjacency(graph))
 
-        def forward(E: "Tensor", batch: Any) -> tuple["Tensor", Any]:
+        def forward(E: Tensor, batch: Any) -> tuple[Tensor, Any]:
             layers = []
             for _ in range(self.layers):
                 E = A @ E
@@ -61,10 +61,10 @@ class XSimGcl(Neural):
 
         return forward
 
-    def _info_nce(self, one: "Tensor", other: "Tensor") -> "Tensor":
+    def _info_nce(self, one: Tensor, other: Tensor) -> Tensor:
         cosines = (_unit(one) / self.temperature) @ _unit(other).T
         return -cosines.log_softmax(dim=1).diagonal().mean()
 
 
-def _unit(rows: "Tensor") -> "Tensor":
+def _unit(rows: Tensor) -> Tensor:
     return rows / rows.norm(dim=1, keepdim=True).clamp_min(1e-12)

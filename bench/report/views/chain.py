@@ -24,7 +24,7 @@ def items(results: Results) -> list[Item]:
     return [Chart("chain", title, partial(_draw, results["arcs"], chain), note, (7.0, 3.1))]
 
 
-def _draw(arcs: pd.DataFrame, chain: str, figure: "Figure") -> None:
+def _draw(arcs: pd.DataFrame, chain: str, figure: Figure) -> None:
     users, owned = sorted(set(arcs["source"])), sorted(set(arcs.loc[arcs["kind"] == "item", "target"]))
     places = {
         name: np.array([(n + 0.5) / len(row), y]) for y, row in ((1, users), (0, owned)) for n, name in enumerate(row)
@@ -44,7 +44,7 @@ def _draw(arcs: pd.DataFrame, chain: str, figure: "Figure") -> None:
         axes.axis("off")
 
 
-def _arc(axes: "Axes", start: np.ndarray, end: np.ndarray, kind: str, chance: float | None) -> None:
+def _arc(axes: Axes, start: np.ndarray, end: np.ndarray, kind: str, chance: float | None) -> None:
     bend = -0.4 if kind == "friend" and chance is not None else 0
     style = {"arrowstyle": "-" if chance is None else "-|>", "connectionstyle": f"arc3,rad={bend}"}
     style |= {"linestyle": "--" if kind == "friend" and chance is None else "-"}

@@ -83,7 +83,7 @@ def _against_random(results: Results, rows: pd.DataFrame) -> str:
     return f"The published Cosine-N is no better than with neighbours drawn at random at N = {sizes}."
 
 
-def _draw(results: Results, rows: pd.DataFrame, figure: "Figure") -> None:
+def _draw(results: Results, rows: pd.DataFrame, figure: Figure) -> None:
     ratios, splits, neighbours = figure.subplots(1, 3, width_ratios=[1, 1, 1.15])
     places, dots = np.arange(len(rows)), {"linestyle": "none"}
     ratios.plot(rows["ratio"], places, **_PUBLISHED, **dots)
@@ -106,7 +106,7 @@ def _draw(results: Results, rows: pd.DataFrame, figure: "Figure") -> None:
     legend(figure, 4)
 
 
-def _neighbours(axes: "Axes", results: Results, rows: pd.DataFrame) -> None:
+def _neighbours(axes: Axes, results: Results, rows: pd.DataFrame) -> None:
     scores = results["second_metrics"].query("metric == 'r_population'")
     tried = results["neighbours"].merge(scores)
     for (real, counts), line in tried.groupby(["real", "counts"], sort=False):

@@ -56,7 +56,7 @@ def items(results: Results) -> list[Item]:
     ]
 
 
-def _draw(shares: pd.DataFrame, figure: "Figure") -> None:
+def _draw(shares: pd.DataFrame, figure: Figure) -> None:
     owned, held, friends = figure.subplots(1, 3)
     for dataset, rows in shares.groupby("dataset", sort=False):
         _, colour, dashes = _SETS[dataset.split()[0]]

@@ -41,7 +41,7 @@ def items(results: Results) -> list[Item]:
     ]
 
 
-def _draw(rows: pd.DataFrame, size_k: int, figure: "Figure") -> None:
+def _draw(rows: pd.DataFrame, size_k: int, figure: Figure) -> None:
     from matplotlib.ticker import LogLocator
 
     largest = rows["nodes"].max()

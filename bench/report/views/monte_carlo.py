@@ -28,7 +28,7 @@ def items(results: Results) -> list[Item]:
     ]
 
 
-def _draw(errors: pd.DataFrame, figure: "Figure") -> None:
+def _draw(errors: pd.DataFrame, figure: Figure) -> None:
     error, time = figure.subplots(1, 2)
     walks, last = errors["walks"], errors.iloc[-1]
     for axes, column, unit in ((error, "error", "Error"), (time, "seconds", "Seconds")):

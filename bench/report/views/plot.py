@@ -42,7 +42,7 @@ def items(results: Results) -> list[Item]:
     ]
 
 
-def _draw(points: pd.DataFrame, styles: Looks, facts: dict[str, Any], labels: dict[str, str], figure: "Figure") -> None:
+def _draw(points: pd.DataFrame, styles: Looks, facts: dict[str, Any], labels: dict[str, str], figure: Figure) -> None:
     axes, numbers = figure.subplots(), pd.to_numeric(points["x"].astype(str), errors="coerce")
     if numbers.isna().any():
         points = points.assign(name=points["x"].astype(str), x=pd.factorize(points["x"])[0])
@@ -64,7 +64,7 @@ def _draw(points: pd.DataFrame, styles: Looks, facts: dict[str, Any], labels: di
     legend(figure)
 
 
-def _ticks(axes: "Axes", points: pd.DataFrame, against: str) -> None:
+def _ticks(axes: Axes, points: pd.DataFrame, against: str) -> None:
     if points["name"].notna().all():
         names = points.groupby("x")["name"].first().astype(str)
         slant: dict[str, Any] = (

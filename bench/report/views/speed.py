@@ -55,7 +55,7 @@ def _frame(rows: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(cells, columns=["Job", "Data", "Peer", "Ours", "Theirs", "Ratio", "Our peak memory"])
 
 
-def _draw(rows: pd.DataFrame, figure: "Figure") -> None:
+def _draw(rows: pd.DataFrame, figure: Figure) -> None:
     axes, places, ratios = figure.subplots(), np.arange(len(rows)), rows["speedup"]
     axes.hlines(places, 1, ratios, color="#bbbbbb", linewidth=1)
     axes.plot(ratios, places, "o", color=BLUE, markersize=5.5)

@@ -91,7 +91,7 @@ def _numbers(values: pd.Series) -> pd.Series | None:
     return numbers if numbers.notna().all() else None
 
 
-def _draw(panels: list[tuple[str, pd.DataFrame]], across: str, styles: Looks, figure: "Figure") -> None:
+def _draw(panels: list[tuple[str, pd.DataFrame]], across: str, styles: Looks, figure: Figure) -> None:
     grid = figure.subplots(-(-len(panels) // 3), min(3, len(panels)), sharey=True, squeeze=False).ravel()
     for axes, (title, rows) in zip(grid, panels, strict=False):
         numbers = None if across in ("seed", "job") else _numbers(rows[across])

@@ -34,7 +34,7 @@ def items(results: Results) -> list[Item]:
     ]
 
 
-def _draw(costs: pd.DataFrame, figure: "Figure") -> None:
+def _draw(costs: pd.DataFrame, figure: Figure) -> None:
     for axes, (column, unit) in zip(
         figure.subplots(1, 2), (("seconds", "Seconds"), ("peak_mb", "Peak memory (MB)")), strict=True
     ):
