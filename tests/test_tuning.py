@@ -257,6 +257,7 @@ def test_training_stops_early_and_a_refit_takes_the_chosen_epochs(method, refit)
 
 
 def test_a_method_may_annotate_with_names_that_only_a_type_checker_imports():
+    @dataclass
     class Typed:
         def fit(self, graph: Unimported, training: Unimported) -> Unimported:  # noqa: F821
             return oracle(training.device == "nowhere")

@@ -42,11 +42,15 @@ def main(arguments: list[str]) -> int:
 
 
 def _hydra(task: Callable[[Any], Any], arguments: list[str], extra: list[str]) -> None:
+    import argparse
+
     import hydra
     from hydra.errors import HydraException, MissingConfigException
     from omegaconf.errors import OmegaConfBaseException
 
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises its errors, which are shortened below
+    # Python 3.14, unlike 3.15, refuses a help text that Hydra 1.3 builds lazily.
+    argparse.ArgumentParser._check_help = lambda *_: None  # type: ignore[attr-defined]
     sys.argv = ["python -m bench", *arguments, *extra]
     try:
         hydra.main(str(shipped("conf")), "config", version_base="1.3")(task)()
