@@ -58,7 +58,7 @@ def make_graph(
     Tables are DataFrames or paths, and `options` are those of `dataset=files`, such as `user_column`. Matrices are
     users × items and users × users, and `options` may give their ids as `users` and `items`.
     """
-    tables = [isinstance(part, str | Path | pd.DataFrame) for part in (interactions, social) if part is not None]
+    tables = [isinstance(part, Source.__value__) for part in (interactions, social) if part is not None]
     if all(tables):
         return Files(interactions=interactions, social=social, name=name, direction=direction, **options).load()
     if any(tables):
@@ -178,7 +178,7 @@ def plot(
     against: str | None = None,
     metric: str | None = None,
     only: Sequence[str] = (),
-) -> Figure:
+) -> "Figure":  # noqa: UP037 - Matplotlib loads late, and `inspect.signature` would evaluate a bare name
     """A `metric` `against` something, for a paper; see `experiment=plot`. Or a chart of the report, by its `name`.
 
     With neither, it is the report's first, which for a comparison is recall against popularity.

@@ -4,6 +4,7 @@ import dense
 import numpy as np
 import pytest
 import scipy.sparse as sp
+from conftest import needs
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
@@ -177,7 +178,7 @@ def test_pagerank_from_either_end_converges_to_the_linear_system(graph, weight):
 
 
 def test_ials_takes_the_same_steps_as_implicit(monkeypatch):
-    als = pytest.importorskip("implicit.cpu.als")
+    als = needs("implicit.cpu.als")
     monkeypatch.setattr(least_squares, "_BLOCK", 16)
     with threadpool_limits(1, "blas"):
         theirs = als.AlternatingLeastSquares(factors=7, regularization=2, alpha=4, iterations=3, random_state=5)

@@ -1,5 +1,6 @@
 """A paper's tables and figures, from finished runs."""
 
+import inspect
 import re
 import shlex
 import subprocess
@@ -224,3 +225,7 @@ def test_the_tutorial(tmp_path, real_data):
     assert (list(table.index), table.shape[1]) == (["Popularity", "ItemKNN", "EASE", "BM25", "Mine", "Gain"], 6)
     assert float(table.loc["BM25", "lastfm nDCG@10"].strip("*")) > 0.2
     assert all((tmp_path / "paper" / name).exists() for name in ("runs/table.tex", "curve/figure.pdf", "cutoff.pdf"))
+
+
+def test_tools_can_read_the_signature_of_plot():
+    assert "against" in inspect.signature(bench.plot).parameters
